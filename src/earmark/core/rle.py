@@ -1,0 +1,85 @@
+"""Masks as COCO run-length strings. Set operations work on the runs, without decoding."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from pycocotools import mask as coco
+
+Rle: TypeAlias = str
+Size: TypeAlias = tuple[int, int]  # height, width
+Box: TypeAlias = tuple[float, float, float, float]  # x0, y0, x1, y1 in pixels
+Mask: TypeAlias = NDArray[np.bool_]
+Image: TypeAlias = NDArray[np.uint8]  # height, width, RGB
+
+
+def as_coco(rle: Rle, size: Size) -> Any:
+    return {"size": list(size), "counts": rle}
+
+
+def encode(mask: np.ndarray) -> Rle:
+    """Any non-zero pixel is foreground."""
+    columns = cv2.transpose((mask != 0).view(np.uint8))  # far faster than np.asfortranarray
+    return _counts(coco.encode(columns.T))
+
+
+def decode(rle: Rle, size: Size) -> Mask:
+    return cv2.transpose(coco.decode(as_coco(rle, size)).T).view(np.bool_)
+
+
+@lru_cache(maxsize=16)
+def empty(size: Size) -> Rle:
+    return encode(np.zeros(size, np.uint8))
+
+
+def area(rle: Rle, size: Size) -> int:
+    return int(coco.area(as_coco(rle, size)))
+
+
+def box(rle: Rle, size: Size) -> Box:
+    x, y, width, height = coco.toBbox(as_coco(rle, size)).tolist()
+    return x, y, x + width, y + height
+
+
+def union(rles: Sequence[Rle], size: Size) -> Rle:
+    if len(rles) < 2:
+        return rles[0] if rles else empty(size)
+    return _counts(coco.merge([as_coco(rle, size) for rle in rles]))
+
+
+def shared_area(first: Rle, second: Rle, size: Size) -> int:
+    return int(coco.area(coco.merge([as_coco(first, size), as_coco(second, size)], intersect=True)))
+
+
+def iou(first: Rle, second: Rle, size: Size) -> float:
+    """Intersection over union, where two empty masks count as 1."""
+    if first == second:
+        return 1.0
+    shared = shared_area(first, second, size)
+    either = area(first, size) + area(second, size) - shared
+    return shared / either if either else 1.0
+
+
+def is_valid(rle: Rle, size: Size) -> bool:
+    """Whether the runs cover the frame exactly; pycocotools decodes any others to garbage."""
+    codes = np.frombuffer(rle.encode(), np.uint8).astype(np.int64) - 48
+    if not codes.size or codes.min() < 0 or codes.max() > 63 or codes[-1] & 32:
+        return False
+    # Each run is a signed number in groups of five bits, stored as a change from two runs before.
+    ends = np.flatnonzero(codes & 32 == 0)
+    starts = np.concatenate([[0], ends[:-1] + 1])
+    lengths = ends - starts + 1
+    if lengths.max() > 7:
+        return False
+    shifts = 5 * (np.arange(codes.size) - np.repeat(starts, lengths))
+    runs = np.add.reduceat((codes & 31) << shifts, starts)
+    runs -= (codes[ends] >> 4 & 1) << 5 * lengths
+    runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()
+    return bool(runs.min() >= 0 and runs.sum() == size[0] * size[1])
+
+
+def _counts(encoded: Any) -> Rle:
+    return encoded["counts"].decode()

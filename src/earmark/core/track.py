@@ -1,0 +1,57 @@
+"""The one track type that every stage, model and writer speaks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from earmark.core import rle
+from earmark.core.rle import Mask, Rle, Size
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One object. Both mappings are by frame number, and skip frames where it is not visible."""
+
+    masks: Mapping[int, Rle]
+    confidence: Mapping[int, float] = field(default_factory=dict)  # 0 to 1; missing means 1
+
+    def appearances(self) -> list[tuple[int, int]]:
+        """The first and last frame of each stretch on screen."""
+        frames = sorted(self.masks)
+        firsts = [frame for frame in frames if frame - 1 not in self.masks]
+        lasts = [frame for frame in frames if frame + 1 not in self.masks]
+        return list(zip(firsts, lasts, strict=True))
+
+
+@dataclass(frozen=True)
+class Track:
+    """Masks for `length` frames. An instance's position in `instances` is its id."""
+
+    size: Size
+    length: int
+    instances: tuple[Instance, ...] = ()
+    merged: bool = False  # the source gave only a union, so its instance may be several objects
+
+    def __post_init__(self) -> None:
+        if min(self.size) < 1 or self.length < 1:
+            raise ValueError(f"a track cannot have {self.length} frames of size {self.size}")
+        for instance in self.instances:
+            if instance.masks and not 0 <= min(instance.masks) <= max(instance.masks) < self.length:
+                raise ValueError(f"a mask lies outside the track's {self.length} frames")
+
+    @property
+    def is_empty(self) -> bool:
+        return not any(instance.masks for instance in self.instances)
+
+    def rle(self, frame: int) -> Rle:
+        """The union of the instances on one frame."""
+        return rle.union([i.masks[frame] for i in self.instances if frame in i.masks], self.size)
+
+    def mask(self, frame: int) -> Mask:
+        return rle.decode(self.rle(frame), self.size)
+
+    def check_masks(self) -> None:
+        """Check every run. Call this on tracks from outside: a file, a worker, a user's code."""
+        for instance in self.instances:
+            for frame, runs in instance.masks.items():
+                if not rle.is_valid(runs, self.size):
+                    raise ValueError(f"the mask on frame {frame} does not have size {self.size}")

@@ -1,0 +1,1 @@
+"""The models behind the protocols. Only this package imports torch, transformers or OpenVINO."""

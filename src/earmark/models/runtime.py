@@ -1,0 +1,99 @@
+"""Runs networks in OpenVINO or PyTorch behind one interface: arrays in, arrays out.
+
+A network is described once, by a function that builds a `Graph` of PyTorch modules. For OpenVINO
+a child process converts it on first use, so everyday runs never import PyTorch.
+"""
+
+import hashlib
+import importlib.metadata
+import importlib.util
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from earmark.errors import SetupError
+from earmark.models.hub import Checkpoint
+
+Network: TypeAlias = Callable[..., tuple[np.ndarray, ...]]
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("EARMARK_CACHE") or user_cache_path("earmark"))
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: str = "auto"  # "openvino", or a PyTorch device: "cpu", "cuda", "mps"
+
+    @cached_property
+    def backend(self) -> str:
+        if self.device != "auto":
+            return self.device
+        apple = sys.platform == "darwin" and platform.machine() == "arm64"
+        if not (apple or shutil.which("nvidia-smi")):
+            return "openvino"  # decided without the seconds that importing PyTorch takes
+        from earmark.models.graphs.eager import accelerator
+
+        return accelerator() or "openvino"
+
+    def load(self, checkpoint: Checkpoint, recipe: str) -> Network:
+        """`recipe` is "module.function" in `models.graphs`: it takes a folder, returns a Graph."""
+        if self.backend != "openvino":
+            from earmark.models.graphs.eager import run_eagerly
+
+            return run_eagerly(recipe, checkpoint.folder, self.backend)
+        return _compile(self._converted(checkpoint, recipe))
+
+    def folder_for(self, checkpoint: Checkpoint, recipe: str) -> Path:
+        """A cache folder that changes with the weights, the recipe's source and OpenVINO."""
+        source = Path(__file__).parent / "graphs" / f"{recipe.partition('.')[0]}.py"
+        weights = [
+            (f, f.stat().st_mtime_ns) for f in sorted(checkpoint.folder.glob("*.safetensors"))
+        ]
+        versions = (weights, importlib.metadata.version("openvino"))
+        digest = hashlib.sha256(source.read_bytes() + repr(versions).encode()).hexdigest()
+        return cache_folder() / "models" / f"{recipe}-{digest[:16]}"
+
+    def _converted(self, checkpoint: Checkpoint, recipe: str) -> Path:
+        folder = self.folder_for(checkpoint, recipe)
+        model = folder / "model.xml"
+        if not model.exists():
+            folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder / "lock"):
+                if not model.exists():
+                    _convert(checkpoint, recipe, model)
+        return model
+
+
+def _convert(checkpoint: Checkpoint, recipe: str, model: Path) -> None:
+    print(f"Preparing {checkpoint.name} ({recipe}) for this CPU, once.", file=sys.stderr)
+    command = [sys.executable, "-P", "-m", "earmark.models.graphs.convert"]
+    done = subprocess.run(
+        [*command, recipe, checkpoint.folder, model], capture_output=True, text=True, check=False
+    )
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+        raise SetupError(f"could not prepare {checkpoint.name}: {cause}")
+
+
+def _compile(model: Path) -> Network:
+    import openvino
+
+    options: dict[str, Any] = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+    request = openvino.Core().compile_model(model, "CPU", options).create_infer_request()
+
+    def run(*inputs: np.ndarray) -> tuple[np.ndarray, ...]:
+        return request.infer(inputs, share_inputs=True).to_tuple()
+
+    return run

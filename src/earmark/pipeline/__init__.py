@@ -1,0 +1,1 @@
+"""The scene, the candidate generators and the order of the stages."""

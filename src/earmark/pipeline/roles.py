@@ -1,0 +1,51 @@
+"""The parts that a preset plugs into the pipeline. Users can pass their own from Python."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from earmark.core.presence import Weights
+from earmark.core.query import Query
+from earmark.core.track import Instance, Track
+from earmark.pipeline.scene import Scene
+from earmark.protocols import Samples, Tracker, Transcriber
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A generator's answer, in the scene's size and length."""
+
+    instances: tuple[Instance, ...] = ()
+    merged: bool = False  # see `Track.merged`
+    lookalikes: tuple[Instance, ...] = ()  # every instance of the subject, for stage 4 to weigh
+
+
+@dataclass(frozen=True)
+class Score:
+    value: float
+    decoys: tuple[float, ...] = ()  # the same score for a fixed bank of other sentences
+    misfit: str | None = None  # set when the scorer is sure that something does not fit
+
+
+class Generator(Protocol):
+    def propose(self, scene: Scene, query: Query) -> Proposal:
+        """Raising `ModelFailure` or `MemoryError` costs this generator its vote."""
+
+
+class Scorer(Protocol):
+    def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
+        """How well the chosen track fits the query. `speech` is None for a typed query."""
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A preset, built. Building is instant: each model loads when first used."""
+
+    transcriber: Transcriber
+    tracker: Tracker
+    generators: Mapping[str, Generator]  # in the order that breaks ties
+    scorers: Mapping[str, Scorer]  # three; or two, and the third is the query's rank by their mean
+    weights: Weights | None  # None: not fitted for these models, so a cautious rule decides
+    identities: Mapping[str, str]  # by "transcriber", generator or scorer name; keys their outputs
+    release: Callable[[], None]  # drops every loaded model
+    visible: Callable[[Scene], list[str]] | None = None  # nouns in view, to settle a mishearing
