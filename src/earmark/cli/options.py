@@ -1,0 +1,28 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Preset = Annotated[str | None, Option(metavar="NAME", help="cpu (the default), gpu or paper.")]
+Config = Annotated[
+    Path | None, Option(metavar="FILE.toml", help="Settings, and other models for any role.")
+]
+Quality = Annotated[
+    str | None, Option(metavar="NAME", help="fast, balanced (the default) or best.")
+]
+TrustRemoteCode = Annotated[
+    bool, Option("--trust-remote-code", help="Let models that need it run their pinned code.")
+]
+NoCache = Annotated[bool, Option("--no-cache", help="Ignore what is stored about the video.")]
+Out = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
+Fps = Annotated[float | None, Option(help="Frame rate of a folder of frames.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Exports = Annotated[
+    list[str] | None,
+    Option("--export", metavar="NAME", help="Also write this; see `earmark export --help`."),
+]
+Label = Annotated[
+    str | None, Option(help="Class name in label exports, in place of each query's subject.")
+]
