@@ -1,0 +1,128 @@
+"""The benchmark's measures: region overlap J, boundary accuracy F, and their means."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import fmean
+
+import cv2
+import numpy as np
+
+_TOLERANCE = 0.008  # boundaries match within this share of the frame's diagonal
+_NEIGHBOURS = np.ones((2, 2), np.uint8)  # a pixel with its right, lower and lower-right ones
+
+
+def j_and_f(truth: np.ndarray, guess: np.ndarray) -> tuple[float, float]:
+    """J and F of one frame, exactly as the MeViS scorer gives them. Non-zero is foreground."""
+    if truth.shape != guess.shape:
+        raise ValueError(f"masks of sizes {truth.shape} and {guess.shape} cannot be compared")
+    radius = math.ceil(_TOLERANCE * math.hypot(*truth.shape))
+    truth, guess = _as_bytes(truth), _as_bytes(guess)
+    x, y, width, height = cv2.boundingRect(truth | guess)
+    if not width:
+        return 1.0, 1.0
+    window = np.s_[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
+    truth, guess = _as_bytes(truth[window] != 0), _as_bytes(guess[window] != 0)
+    j = cv2.countNonZero(truth & guess) / cv2.countNonZero(truth | guess)
+    return j, _boundary_f(_boundary(truth, radius), _boundary(guess, radius), radius)
+
+
+def _as_bytes(mask: np.ndarray) -> np.ndarray:
+    return mask.view(np.uint8) if mask.itemsize == 1 else (mask != 0).view(np.uint8)
+
+
+def _boundary(mask: np.ndarray, margin: int) -> np.ndarray:
+    """Pixels that differ from a neighbour, with a margin so that no search leaves the array."""
+    edge = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, _NEIGHBOURS, anchor=(0, 0))
+    return cv2.copyMakeBorder(edge, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
+
+
+def _boundary_f(truth: np.ndarray, guess: np.ndarray, radius: int) -> float:
+    true_points, guessed_points = (np.flatnonzero(edge.view(np.bool_)) for edge in (truth, guess))
+    if not true_points.size or not guessed_points.size:
+        return float(true_points.size == guessed_points.size)
+    precision = _share_near(guessed_points, truth, radius)
+    recall = _share_near(true_points, guess, radius)
+    return 2 * precision * recall / (precision + recall) if precision + recall else 0.0
+
+
+def _share_near(points: np.ndarray, boundary: np.ndarray, radius: int) -> float:
+    """The share of points that have some of the boundary within the radius.
+
+    The official scorer dilates the whole frame by a disk. A disk is a union of a few rectangles,
+    and an integral image tells in four look-ups whether a rectangle holds anything.
+    """
+    sums = cv2.integral(boundary).ravel()
+    stride = boundary.shape[1] + 1
+    centres = points + points // boundary.shape[1]  # the same pixels, in the wider integral image
+
+    def holds_boundary(centres: np.ndarray, rows: int, columns: int) -> np.ndarray:
+        top, bottom = centres - rows * stride, centres + (rows + 1) * stride
+        right = sums.take(bottom + (columns + 1)) - sums.take(top + (columns + 1))
+        return right > sums.take(bottom - columns) - sums.take(top - columns)
+
+    unsettled = centres[holds_boundary(centres, radius, radius)]
+    within_square = unsettled.size
+    for rows, columns in _disk_as_rectangles(radius):
+        if unsettled.size:
+            unsettled = unsettled[~holds_boundary(unsettled, rows, columns)]
+    return (within_square - unsettled.size) / points.size
+
+
+@lru_cache
+def _disk_as_rectangles(radius: int) -> list[tuple[int, int]]:
+    """Half-heights and half-widths of centred rectangles that make up the disk, largest first."""
+    tallest = {math.isqrt(radius**2 - rows**2): rows for rows in range(radius + 1)}
+    rectangles = [(rows, columns) for columns, rows in tallest.items()]
+    return sorted(rectangles, key=math.prod, reverse=True)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How one query was answered. J and F are means over its frames, from 0 to 1."""
+
+    has_target: bool
+    found: bool  # some frame has foreground
+    j: float
+    f: float
+
+    @property
+    def jf(self) -> float:
+        """A query with no target scores 1 if it was rejected, and 0 otherwise."""
+        return (self.j + self.f) / 2 if self.has_target else float(not self.found)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Scores from 0 to 100. A score is None when no query counts towards it."""
+
+    queries: int
+    j: float | None
+    f: float | None
+    jf: float | None  # over queries that have a target, rejected ones included
+    jf_all: float | None
+    n_acc: float | None
+    t_acc: float | None
+    final: float | None  # the mean of jf, n_acc and t_acc; None unless all three exist
+    final_all: float | None
+
+
+def summarise(outcomes: Sequence[Outcome]) -> Summary:
+    targets = [outcome for outcome in outcomes if outcome.has_target]
+    jf = percent([outcome.jf for outcome in targets])
+    jf_all = percent([outcome.jf for outcome in outcomes])
+    n_acc = percent([not outcome.found for outcome in outcomes if not outcome.has_target])
+    t_acc = percent([outcome.found for outcome in targets])
+
+    def final(quality: float | None) -> float | None:
+        if quality is None or n_acc is None or t_acc is None:
+            return None
+        return (quality + n_acc + t_acc) / 3
+
+    j, f = percent([o.j for o in targets]), percent([o.f for o in targets])
+    return Summary(len(outcomes), j, f, jf, jf_all, n_acc, t_acc, final(jf), final(jf_all))
+
+
+def percent(shares: Sequence[float]) -> float | None:
+    return 100 * fmean(shares) if shares else None
