@@ -1,0 +1,1 @@
+"""Reading what people bring: videos, frame folders, recordings, masks and sentences."""

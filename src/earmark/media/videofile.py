@@ -1,0 +1,152 @@
+"""A video file, decoded on demand."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import closing
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+import av
+from av.video.reformatter import VideoReformatter
+
+from earmark.core.answer import VideoInfo
+from earmark.core.rle import Image, Size
+from earmark.errors import InputError
+from earmark.media import packets
+from earmark.media.limits import check_frame_size
+from earmark.media.opening import open_media
+from earmark.media.picture import Turn, is_hdr, to_rgb
+from earmark.media.source import TimeRange, Video, hash_file, numbered
+
+log = logging.getLogger(__name__)
+
+Timed = tuple[float, av.VideoFrame]
+
+
+class VideoFile(Video):
+    """Frames are counted by decoding them. Their times are kept, so that later reads can seek."""
+
+    def __init__(self, path: Path, time_range: TimeRange) -> None:
+        self.path = path.absolute()
+        self.range = time_range
+        with open_media(path) as container:
+            stream = packets.video_stream(container, path)
+            check_frame_size((stream.height, stream.width), path)
+            found = packets.survey(container, stream)
+            self.fps = packets.frame_rate(stream, found)
+            self.time_base = Fraction(stream.time_base or Fraction(1, 90_000))
+            self._has_pts = container.format.name != "avi"  # which only orders its frames
+            self.pixel_shape = Fraction(stream.sample_aspect_ratio or 1)  # width over height
+        self._times: dict[int, float] = {}  # of the range's frames, as far as they are decoded
+        self._counted = False
+        self._can_seek = found.steady and self._has_pts
+
+        self._origin, self.first_frame = self._first(self._decode_from_start())
+        self._end = max(found.end, self._origin + 1 / self.fps)
+        seconds = found.times[-1] - self._origin if found.times else 0
+        if found.cut_short and not time_range.is_over(seconds - 0.5):
+            usable = int(10 * seconds - 5) / 10  # frames are stored a little out of order
+            advice = f"; pass --end {usable} to use what is there" if usable > 0 else ""
+            raise InputError(f"{path} is cut short: it stops after {seconds:.1f} s{advice}")
+        self._turn = Turn.of(self.first_frame)
+        self.size = self._turn.size((self.first_frame.height, self.first_frame.width))
+        check_frame_size(self.size, path)
+        if self._turn.transpose:
+            self.pixel_shape = 1 / self.pixel_shape
+        self.length_hint = sum(t - self._origin in time_range for t in found.times) or found.count
+        if time_range.start and not any(True for _ in self._numbered(0, 1)):
+            raise time_range.holds_nothing(path, self._end - self._origin)
+        if is_hdr(self.first_frame):
+            log.warning("%s is HDR; it is tone-mapped, and exports have standard range", path)
+
+    def frames(
+        self, first: int = 0, stop: int | None = None, size: Size | None = None
+    ) -> Iterator[Image]:
+        scaler = VideoReformatter()
+        for frame in self._numbered(first, stop):
+            yield to_rgb(frame, self._turn, size or self.size, scaler)
+
+    def info(self) -> VideoInfo:
+        if not self._counted:
+            for _ in self._numbered(len(self._times), None):
+                pass
+        times = tuple(self._times[number] for number in range(len(self._times)))
+        start, end = self.range.start, self.range.end
+        return VideoInfo(
+            str(self.path), self.size, self.fps, numbered(len(times)), times, start, end
+        )
+
+    def end_time(self) -> float:
+        """When the range's last frame leaves the screen, on the clock of `info().times`."""
+        last = self.info().times[-1]
+        return self._end if self._end > last else last + 1 / self.fps
+
+    def _content(self) -> Iterator[bytes]:
+        yield hash_file(self.path)
+
+    def _numbered(self, first: int, stop: int | None) -> Iterator[av.VideoFrame]:
+        if stop is not None and stop <= first:
+            return
+        number = max(0, min(first, len(self._times) - 1))  # the nearest frame whose time is known
+        since = self._times.get(number, self._origin + (self.range.start or 0)) - 1e-6
+        with closing(self._decode_from(since)) as decoded:  # type: ignore[type-var]
+            for time, frame in decoded:
+                if time < since:
+                    continue
+                if self.range.is_over(time - self._origin):
+                    self._end = time
+                    break
+                self._times[number] = time
+                if number >= first:
+                    yield frame
+                number += 1
+                if number == stop:
+                    return
+        self._counted = True
+
+    def _decode_from(self, since: float) -> Iterator[Timed]:
+        """Frames from one at or before `since`. Some formats seek too far, so each try checks."""
+        for margin in (0, 2, 20):
+            if not self._can_seek or since - margin <= self._origin:
+                break
+            frames = self._decode(seek_to=since - margin + 2e-6)
+            try:
+                landed = next(frame for frame in frames if frame.key_frame)
+            except (StopIteration, InputError):
+                continue
+            if landed.pts is not None and landed.pts * self.time_base <= since + 2e-6:
+                yield float(landed.pts * self.time_base), landed
+                yield from self._timed(frames)
+                return
+        yield from self._decode_from_start()
+
+    def _decode_from_start(self) -> Iterator[Timed]:
+        return self._timed(self._decode())
+
+    def _decode(self, seek_to: float | None = None) -> Iterator[av.VideoFrame]:
+        with open_media(self.path) as container:
+            stream = packets.video_stream(container, self.path)
+            stream.thread_type = "AUTO"
+            if seek_to is not None:
+                container.seek(int(seek_to / self.time_base), stream=stream)
+            yield from container.decode(stream)
+
+    def _timed(self, frames: Iterator[av.VideoFrame]) -> Iterator[Timed]:
+        """Give each frame a time later than the one before, whatever the file says."""
+        previous, shift = None, 0.0
+        for frame in frames:
+            stamp = frame.pts if self._has_pts else frame.dts
+            expected = 0.0 if previous is None else previous + 1 / self.fps
+            time = expected if stamp is None else float(stamp * self.time_base) + shift
+            if previous is not None and time < previous - 0.25:  # recordings joined end to end
+                time, shift = expected, shift + expected - time
+            elif previous is not None and time <= previous:
+                time = previous + 0.001
+            previous = time
+            yield time, frame
+
+    def _first(self, frames: Iterator[Timed]) -> Timed:
+        for timed in islice(frames, 1):
+            return timed
+        raise InputError(f"{self.path} has no frame that can be decoded")
