@@ -1,6 +1,7 @@
 """A sentence, understood."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,40 @@ class Detail:
     negated: bool = False
 
 
+class Kind(StrEnum):
+    """What a constraint is about, with the values that it takes."""
+
+    # These are measured on one path alone.
+    DIRECTION = "direction"  # left, right, up, down, toward, away
+    MOVING = "moving"  # negated, it means still
+    SEQUENCE = "sequence"  # `steps` in order: directions, "moving" and "still"
+    TURN = "turn"  # "back" for a reversal, "" for any bend
+    ENTER = "enter"  # the side of the frame, or ""
+    LEAVE = "leave"
+    # These compare look-alikes, so they only ever choose among them.
+    POSITION = "position"  # left, right, top, bottom, middle, near, far
+    SIZE = "size"  # big, small
+    SPEED = "speed"  # fast, slow
+    ORDER = "order"  # counted from the "front" or "back" of a moving line; middle; following
+    OVERTAKE = "overtake"  # overtaking, overtaken
+    TIMING = "timing"  # "first" or "last" to do the event in `steps`: enter, leave, turn
+
+
+OPPOSITE = {"left": "right", "right": "left", "up": "down", "down": "up"}
+OPPOSITE |= {"toward": "away", "away": "toward"}
+
+
 @dataclass(frozen=True)
 class Constraint:
     """Something that can be measured on a track: motion, position, size or order."""
 
-    kind: str
+    kind: Kind
+    value: str = ""
     negated: bool = False
+    soft: bool = False  # only implied ("walking", "big"): it prefers, and is never met or failed
+    rank: int = 1  # 2 in "second from the left"
+    steps: tuple[str, ...] = ()
+    when: str = ""  # "start" or "end", in "on the left at the beginning"
 
 
 @dataclass(frozen=True)
