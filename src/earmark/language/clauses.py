@@ -1,0 +1,283 @@
+"""What follows the subject, cut into clauses, each knowing whom it is about."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from earmark.language import lexicon as lex
+from earmark.language import nouns
+from earmark.language.phrases import NounPhrase, read_phrase
+from earmark.language.words import END, Word
+
+_DIRECTION_WORDS = {*lex.SIDES, *lex.HEADING_WORDS, *lex.SPEEDS, *lex.FILLERS, *lex.ORDINALS}
+_DIRECTION_WORDS |= lex.vocabulary("back away ahead forward backward last put behind opposite")
+_DIRECTION_WORDS -= {"distance", "background", "foreground", "high", "low"}
+_PARTICLES = lex.vocabulary("up down off out around round about along over by in on past across")
+
+
+@dataclass(frozen=True)
+class Part:
+    """A preposition with its object, a direct object (`link` is ""), or one word alone."""
+
+    link: str
+    phrase: NounPhrase | None = None
+    words: tuple[Word, ...] = ()
+
+    @property
+    def terms(self) -> list[str]:
+        return self.phrase.terms if self.phrase else []
+
+    @property
+    def noun(self) -> str:
+        return self.phrase.head.noun if self.phrase else ""
+
+
+@dataclass
+class Clause:
+    verb: Word = END
+    parts: list[Part] = field(default_factory=list)
+    lead_in: list[Word] = field(default_factory=list)  # the words before the verb
+    negated: bool = False
+    passive: bool = False
+    aspect: str = ""  # the verb that governs this one: "start" in "starts to walk"
+    later: bool = False  # it comes after the clause before: "then", "before"
+    earlier: bool = False  # "after"
+    foreign: bool = False  # it is about something other than the subject
+    joined: NounPhrase | None = None  # another subject, which this clause begins with
+
+    @property
+    def is_blank(self) -> bool:
+        return self.verb is END and not self.parts
+
+    @property
+    def words(self) -> list[Word]:
+        verb = [] if self.verb is END else [self.verb]
+        return [*self.lead_in, *verb, *(word for part in self.parts for word in part.words)]
+
+    def has(self, *links: str) -> bool:
+        """Whether one of these words stands alone in it."""
+        return any(part.phrase is None and part.link in links for part in self.parts)
+
+
+def read_clauses(words: Sequence[Word], subject: NounPhrase) -> list[Clause]:
+    reader = _Reader([*words], subject)
+    while reader.at < len(words):
+        reader.step()
+    return [clause for clause in reader.clauses if not clause.is_blank or clause.joined]
+
+
+def is_peer(phrase: NounPhrase | None, subject: NounPhrase) -> bool:
+    """Whether a phrase names the subject's look-alikes: "the other one", "the herd"."""
+    if phrase is None:
+        return False
+    noun = phrase.head.noun
+    if not noun:
+        return bool(
+            phrase.count or phrase.determiners & {"another", "all"} or "other" in phrase.terms
+        )
+    same = noun in ("other", subject.head.noun) or noun in nouns.kinds(subject.noun)
+    return same or noun in lex.PEERS or "other" in phrase.terms or "another" in phrase.determiners
+
+
+class _Reader:
+    def __init__(self, words: list[Word], subject: NounPhrase) -> None:
+        self.words, self.subject, self.at = words, subject, 0
+        self.clauses = [Clause()]
+
+    @property
+    def clause(self) -> Clause:
+        return self.clauses[-1]
+
+    def peek(self, offset: int = 0) -> Word:
+        return self.words[at] if 0 <= (at := self.at + offset) < len(self.words) else END
+
+    def step(self) -> None:
+        word, after = self.peek(), self.peek(1)
+        text = word.text
+        if text in lex.JOINERS or text in lex.LATER or (text == "after" and after.is_ing):
+            self._join(word)
+        elif text in lex.RELATIVES:
+            self._open(foreign=self._belongs_to_another(relative=True))
+            self._take_lead_in()
+            if self._starts_a_subject():  # "that the man is pushing"
+                self.clause.foreign = True
+        elif text in lex.AUXILIARIES or (word.verb in ("have", "get") and self._is_auxiliary()):
+            if not self.clause.is_blank:  # the main verb, unless a "where the dog" came first
+                self._open(foreign=self._awaits_verb() or (text == "being" and self._is_taken()))
+            self.clause.passive |= word.verb != "have" and text not in ("do", "does", "did")
+            self._take_lead_in()
+        elif text in lex.NEGATIONS and (text != "without" or after.is_ing):
+            if not self.clause.is_blank:
+                self._open(foreign=self.clause.foreign)
+            self.clause.negated = True
+            self._take_lead_in()
+        elif text == "to" and after.verb == after.text and self._is_infinitive(after):
+            self._take_verb(offset=1)
+        elif self._is_verb(word):
+            self._take_verb()
+        else:
+            self._take_part()
+
+    def _open(self, foreign: bool = False) -> None:
+        if self.clause.is_blank and not self.clause.joined:
+            self.clause.foreign |= foreign
+        else:
+            self.clauses.append(Clause(foreign=foreign))
+
+    def _take_lead_in(self) -> None:
+        self.clause.lead_in.append(self.peek())
+        self.at += 1
+
+    def _join(self, word: Word) -> None:
+        text, before = word.text, self.clause
+        self._open(foreign=before.foreign and text in ("and", "or", "then") and before.verb != END)
+        self.clause.negated |= before.negated and text == "or"
+        self.clause.later |= text in lex.LATER
+        self.clause.earlier |= text == "after"
+        self.at += 1
+        if text in ("whose", "where", "because"):
+            self.clause.foreign = True
+            self.clause.lead_in.append(word)
+        elif self.peek().text in ("it", "he", "she", "they"):
+            self.at += 1
+        elif self._starts_a_subject() and (phrase := read_phrase(self.words, self.at, True)):
+            self._take_noun_after_joiner(text, phrase, before)
+
+    def _take_noun_after_joiner(self, joiner: str, phrase: NounPhrase, before: Clause) -> None:
+        last = before.parts[-1] if before.parts else Part("")
+        noun, words = phrase.head.noun, phrase.words
+        is_worn = noun in nouns.CLOTHES or noun in nouns.PARTS
+        next_word = self.peek(len(words))
+        in_list = joiner == "and" or (joiner == "," and before.verb is END and not is_worn)
+        is_definite = bool(phrase.determiners & ({"the"} | lex.POSSESSIVES))
+        carries_on = last.phrase and (last.link == "between" or is_worn or not is_definite)
+        if joiner in ("and", ",") and carries_on and not (joiner == "," and next_word.verb):
+            before.parts.append(Part(last.link, phrase, (Word("and"), *words)))  # "a hat and coat"
+            self.clauses[-1:] = [] if self.clause is not before else [before]
+        elif in_list and not before.foreign and phrase.noun and not before.negated:
+            self.clauses.append(Clause(joined=phrase))
+        else:
+            self.clause.foreign = True
+            self.clause.parts.append(Part("", phrase, words))
+        self.at += len(words)
+
+    def _starts_a_subject(self) -> bool:
+        word = self.peek()
+        if word.text in lex.DETERMINERS - {"that", "no"} or word.text in lex.NUMBERS:
+            phrase = read_phrase(self.words, self.at)
+            return bool(phrase and phrase.head.noun and phrase.head.noun not in lex.PLACE_WORDS)
+        is_action = word.verb in lex.VERBS or word.text in _DIRECTION_WORDS
+        if word.text in lex.COLOUR_OF or word.text in lex.SIZES:
+            return nouns.is_known(self.peek(1).noun)
+        return nouns.is_known(word.noun) and not is_action
+
+    def _is_auxiliary(self) -> bool:
+        """ "Has stopped" and "gets overtaken", against "has a hat" and "gets up"."""
+        after = self.peek(1)
+        is_participle = after.is_past and not nouns.is_known(self.peek(2).noun)
+        return is_participle or after.text in ("not", "never", "been", "just", "already")
+
+    def _awaits_verb(self) -> bool:
+        return self.clause.foreign and self.clause.verb is END
+
+    def _is_taken(self) -> bool:
+        return self._belongs_to_another(relative=False)
+
+    def _belongs_to_another(self, relative: bool) -> bool:
+        """Whether a verb here is said of the noun just before it, and that goes its own way."""
+        clause = self.clause
+        last = clause.parts[-1] if clause.parts else Part("")
+        if clause.foreign or last.phrase is None:
+            return clause.foreign
+        noun = last.noun
+        if noun in nouns.PARTS and last.phrase.determiners & lex.POSSESSIVES:
+            return not relative  # "with its tail swinging left"
+        if last.link in ("of", "among") and is_peer(last.phrase, self.subject):
+            return False
+        if not (nouns.is_mover(last.phrase.noun) or "sports ball" in nouns.kinds(noun)):
+            return noun in ("one", "other") or (not last.link and clause.verb.verb in lex.FACING)
+        aboard = last.link in ("on", "in", "on-top-of", "atop", "inside", "of", "with")
+        escorted = last.link in ("", "by") and clause.verb.verb in lex.ESCORTING
+        return not (aboard or escorted)
+
+    def _is_infinitive(self, verb: Word) -> bool:
+        if verb.text in _DIRECTION_WORDS or verb.text in lex.PICTURE or nouns.is_known(verb.noun):
+            return verb.verb in lex.TRAVEL and self.clause.verb.verb not in lex.TRAVEL
+        return not verb.noun or verb.verb in lex.VERBS or self.peek(2).text in lex.DETERMINERS
+
+    def _is_verb(self, word: Word) -> bool:
+        clause, after = self.clause, self.peek(1)
+        if word.text == "left":  # only before an object, or straight after "that" or "has"
+            opened = clause.is_blank and (self.peek(-1).text in lex.RELATIVES | {"has", "have"})
+            return opened or (clause.verb is END and after.text in lex.DETERMINERS - {"that"})
+        if not word.verb or word.text in _DIRECTION_WORDS or word.text in lex.COLOUR_OF:
+            return False
+        if word.text in lex.STILL and clause.verb.verb in lex.STAYING:
+            return False
+        if word.is_ing or not word.noun:
+            return not (nouns.is_known(word.text) and clause.verb is not END)
+        if clause.verb is END:
+            return clause.is_blank or word.text != word.verb or word.verb in lex.VERBS
+        # A second verb needs a finished phrase before it: "the man wearing a hat walks left".
+        ends_phrase = bool(clause.parts) and word.text != word.verb
+        return ends_phrase and (word.verb in lex.VERBS or not nouns.is_known(word.noun))
+
+    def _take_verb(self, offset: int = 0) -> None:
+        verb, before = self.peek(offset), self.clause
+        governs = lex.STARTING | lex.STOPPING | lex.CONTINUING | lex.INTENDING | {"come", "go"}
+        only_adverbs = all(
+            part.phrase is None and part.link not in lex.SIDES for part in before.parts
+        )
+        stops_for = (
+            offset and before.verb.verb in lex.STOPPING
+        )  # "stops to eat" does not end eating
+        if before.verb.verb in governs and only_adverbs and not stops_for:
+            if before.verb.verb in ("come", "go") and not offset:  # "comes running"
+                self.at += 1
+                return
+            before.aspect = before.verb.verb
+            before.lead_in += [before.verb, *self.words[self.at : self.at + offset]]
+        elif offset and before.has("about"):
+            before.aspect = "prepare"
+        elif not (before.verb is END and only_adverbs):
+            is_main = not (verb.is_ing or verb.is_past or offset) and not self._awaits_verb()
+            self._open(foreign=not is_main and self._is_taken())
+            if offset and before.verb is not END and before.verb.verb not in lex.BEING_PLACED:
+                self.clause.aspect = "intend"
+        clause = self.clause
+        clause.verb = verb
+        by_follows = "by" in (self.peek(offset + 1).text, self.peek(offset + 2).text)
+        clause.passive = verb.is_past and (clause.passive or by_follows)
+        self.at += offset + 1
+
+    def _take_part(self) -> None:
+        word, after = self.peek(), self.peek(1)
+        link, phrase = "", None
+        if word.text in lex.PREPOSITIONS or word.text == "without":
+            link = word.text
+            # "walking off left" and "heading out slowly" have no object.
+            is_particle = link in _PARTICLES - {"on", "in"} and after.text in _DIRECTION_WORDS
+            is_gerund = after.is_ing and (link == "by" or after.verb in lex.VERBS)
+            if not is_particle and not is_gerund:
+                phrase = self._phrase_at(self.at + 1)
+            elif is_gerund and nouns.is_known(self.peek(2).noun) and link != "by":
+                phrase = self._phrase_at(self.at + 1)  # "near moving cars"
+        elif self._begins_object(word, after):
+            phrase = self._phrase_at(self.at)
+        length = bool(link) + len(phrase.words) if phrase else 1
+        words = tuple(self.words[self.at : self.at + length])
+        self.clause.parts.append(Part(link if phrase else word.text, phrase, words))
+        self.at += length
+
+    def _begins_object(self, word: Word, after: Word) -> bool:
+        if word.text in _DIRECTION_WORDS or word.text in lex.STILL:
+            return (
+                nouns.is_known(after.noun)
+                and after.text not in _DIRECTION_WORDS
+                and not (after.verb in lex.VERBS and after.noun not in nouns.PARTS)
+            )
+        return not word.adverb or word.text in lex.SIZES or word.text in lex.SHADES
+
+    def _phrase_at(self, at: int) -> NounPhrase | None:
+        if at < len(self.words) and (word := self.words[at]).text in lex.PRONOUNS:
+            return NounPhrase((word,), frozenset(), (word,), END)
+        return read_phrase(self.words, at)

@@ -1,0 +1,96 @@
+"""Words of position, size and order, as constraints that choose among look-alikes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from earmark.core.query import Constraint, Kind
+from earmark.language import lexicon as lex
+from earmark.language import nouns
+from earmark.language.clauses import Part, is_peer
+from earmark.language.phrases import NounPhrase
+from earmark.language.words import Word
+
+_PLACE_TERMS = {*lex.SIDES, *lex.LINE_ENDS, *lex.ORDINALS, *lex.HEADING_WORDS, *lex.PLACE_WORDS}
+_PLACE_TERMS |= lex.FILLERS | lex.PICTURE | {"extreme", "opposite", "other", "same", "and"}
+
+
+def is_place(part: Part) -> bool:
+    """Whether it names only a place, as "the far left side" does and "its left leg" does not."""
+    if part.phrase is None or not part.terms or part.phrase.owner:
+        return False
+    own = part.phrase.determiners & lex.POSSESSIVES and "way" not in part.terms
+    is_hand = part.noun == "hand" and part.link not in ("on", "to")
+    return not (own or is_hand) and _PLACE_TERMS.issuperset(part.terms)
+
+
+def is_of_the_picture(parts: Sequence[Part], at: int, subject: NounPhrase) -> bool:
+    """False for "the left of the tree"; true for "the left", and the left of the frame or herd."""
+    after = parts[at + 1] if at + 1 < len(parts) else Part("")
+    if after.link != "of" or after.phrase is None:
+        return True
+    return after.noun in lex.PICTURE or is_peer(after.phrase, subject)
+
+
+def sides(terms: Sequence[str]) -> list[str]:
+    return [side for term in terms if (side := lex.SIDES.get(term))]
+
+
+def place(terms: Sequence[str], in_a_group: bool = False) -> list[Constraint]:
+    """ "Upper left", "second", "second last", "front"."""
+    rank = next((lex.ORDINALS[term] for term in terms if term in lex.ORDINALS), None)
+    if found := sides(terms):
+        if in_a_group and found == ["middle"]:
+            return [Constraint(Kind.ORDER, "middle")]
+        return [Constraint(Kind.POSITION, side, rank=rank or 1) for side in found]
+    end = next((lex.LINE_ENDS[term] for term in terms if term in lex.LINE_ENDS), None)
+    return [Constraint(Kind.ORDER, end or "front", rank=rank or 1)] if end or rank else []
+
+
+def compared(word: Word, emphatic: bool = False) -> Constraint | None:
+    """ "Biggest" picks one out; "big" may only describe it."""
+    base = word.adjective or word.text
+    soft = not (word.is_compared or emphatic)
+    if base in lex.SIZES:
+        return Constraint(Kind.SIZE, lex.SIZES[base], soft=soft or base in ("tall", "short"))
+    if base in lex.SPEEDS and base not in ("high", "low"):
+        return Constraint(Kind.SPEED, lex.SPEEDS[base], soft=soft)
+    return None
+
+
+def of_modifiers(phrase: NounPhrase) -> tuple[list[Constraint], list[Word]]:
+    """The constraints before a noun, and the words that say nothing of its looks."""
+    found: list[Constraint] = []
+    used: list[Word] = []
+    placed: list[str] = []
+    name = phrase.noun.split()
+    terms = phrase.terms
+    for word in phrase.modifiers:
+        text, constraint = word.text, None
+        if text in name and len(name) > 1 and nouns.is_known(phrase.noun):
+            continue
+        if text in lex.STILL or text == "still":
+            constraint = Constraint(Kind.MOVING, negated=True)
+        elif text in lex.HEADING_WORDS and "facing" not in terms:
+            constraint = Constraint(Kind.DIRECTION, lex.HEADING_WORDS[text])
+        elif text in ("left", "right") and ({"moving", "going", "bound"} & set(terms)):
+            constraint = Constraint(Kind.DIRECTION, text)
+        elif text in ("moving", "mobile") and phrase.head.noun not in ("phone", "home"):
+            constraint = Constraint(Kind.MOVING, negated=bool({"non", "not"} & set(terms)))
+        elif text in lex.SIDES or text in lex.LINE_ENDS or text in lex.ORDINALS:
+            # A left hand is the person's left, wherever it is in the picture.
+            is_own_side = phrase.head.noun in nouns.PARTS and not text.endswith("most")
+            if not is_own_side and "facing" not in terms and text not in ("head", "tail", "end"):
+                placed.append(text)
+                used.append(word)
+        elif text in ("non", "not", "bound", "going"):
+            used.append(word)
+        else:
+            constraint = compared(word, emphatic="most" in terms)
+        if constraint:
+            found.append(constraint)
+            if not (constraint.soft and constraint.kind == Kind.SIZE):
+                used.append(word)
+    ranked = [n for n, c in enumerate(found) if c.kind in (Kind.SIZE, Kind.SPEED) and not c.soft]
+    if ranked and len(placed) == 1 and placed[0] in lex.ORDINALS:  # "second largest"
+        found[ranked[0]] = replace(found[ranked[0]], rank=lex.ORDINALS[placed.pop()])
+    return found + place(placed), used
