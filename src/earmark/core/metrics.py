@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 _TOLERANCE = 0.008  # boundaries match within this share of the frame's diagonal
+_BATCH = 4096  # points looked up together, which bounds the memory for a noisy mask
 _NEIGHBOURS = np.ones((2, 2), np.uint8)  # a pixel with its right, lower and lower-right ones
 
 
@@ -19,10 +20,11 @@ def j_and_f(truth: np.ndarray, guess: np.ndarray) -> tuple[float, float]:
         raise ValueError(f"masks of sizes {truth.shape} and {guess.shape} cannot be compared")
     radius = math.ceil(_TOLERANCE * math.hypot(*truth.shape))
     truth, guess = _as_bytes(truth), _as_bytes(guess)
-    x, y, width, height = cv2.boundingRect(truth | guess)
-    if not width:
+    either = truth | guess
+    rows = _extent(either.max(axis=1))
+    if rows.start == rows.stop:
         return 1.0, 1.0
-    window = np.s_[max(y - 1, 0) : y + height + 1, max(x - 1, 0) : x + width + 1]
+    window = rows, _extent(either[rows].max(axis=0))
     truth, guess = _as_bytes(truth[window] != 0), _as_bytes(guess[window] != 0)
     j = cv2.countNonZero(truth & guess) / cv2.countNonZero(truth | guess)
     return j, _boundary_f(_boundary(truth, radius), _boundary(guess, radius), radius)
@@ -30,6 +32,12 @@ def j_and_f(truth: np.ndarray, guess: np.ndarray) -> tuple[float, float]:
 
 def _as_bytes(mask: np.ndarray) -> np.ndarray:
     return mask.view(np.uint8) if mask.itemsize == 1 else (mask != 0).view(np.uint8)
+
+
+def _extent(line: np.ndarray) -> slice:
+    """The stretch that holds every non-zero value, and one more on each side for the boundary."""
+    (found,) = line.nonzero()
+    return slice(max(found[0] - 1, 0), found[-1] + 2) if found.size else slice(0, 0)
 
 
 def _boundary(mask: np.ndarray, margin: int) -> np.ndarray:
@@ -56,26 +64,29 @@ def _share_near(points: np.ndarray, boundary: np.ndarray, radius: int) -> float:
     sums = cv2.integral(boundary).ravel()
     stride = boundary.shape[1] + 1
     centres = points + points // boundary.shape[1]  # the same pixels, in the wider integral image
+    rows, columns = _disk_as_rectangles(radius)
+    top, bottom, left, right = -rows * stride, (rows + 1) * stride, -columns, columns + 1
+    corners = np.array([bottom + right, top + left, top + right, bottom + left])[..., None]
 
-    def holds_boundary(centres: np.ndarray, rows: int, columns: int) -> np.ndarray:
-        top, bottom = centres - rows * stride, centres + (rows + 1) * stride
-        right = sums.take(bottom + (columns + 1)) - sums.take(top + (columns + 1))
-        return right > sums.take(bottom - columns) - sums.take(top - columns)
+    def reach(centres: np.ndarray, corners: np.ndarray) -> np.ndarray:
+        a, b, c, d = sums.take(corners + centres)
+        return (a + b > c + d).any(axis=0)
 
-    unsettled = centres[holds_boundary(centres, radius, radius)]
-    within_square = unsettled.size
-    for rows, columns in _disk_as_rectangles(radius):
-        if unsettled.size:
-            unsettled = unsettled[~holds_boundary(unsettled, rows, columns)]
-    return (within_square - unsettled.size) / points.size
+    # The largest rectangle alone settles most points of a good mask.
+    unsettled = centres[~reach(centres, corners[:, :1])]
+    missed = sum(
+        np.count_nonzero(~reach(unsettled[start : start + _BATCH], corners[:, 1:]))
+        for start in range(0, unsettled.size, _BATCH)
+    )
+    return float(1 - missed / points.size)
 
 
 @lru_cache
-def _disk_as_rectangles(radius: int) -> list[tuple[int, int]]:
+def _disk_as_rectangles(radius: int) -> np.ndarray:
     """Half-heights and half-widths of centred rectangles that make up the disk, largest first."""
     tallest = {math.isqrt(radius**2 - rows**2): rows for rows in range(radius + 1)}
     rectangles = [(rows, columns) for columns, rows in tallest.items()]
-    return sorted(rectangles, key=math.prod, reverse=True)
+    return np.array(sorted(rectangles, key=math.prod, reverse=True)).T
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Whole benchmark splits: run, evaluate, calibrate, fuse and package."""

@@ -1,0 +1,185 @@
+"""Spreads a run's videos over Ray actors, each of which loads the models once."""
+
+import logging
+import math
+import os
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from unittest.mock import patch
+
+from earmark.challenge.jobs import Job
+from earmark.challenge.worker import Setup, Worker, fail
+from earmark.errors import EarmarkError, InputError, SetupError
+
+ATTEMPTS = 3  # a video that kills this many workers is reported as failed
+
+# Ray reads these when it is first imported, and its processes inherit them.
+_ALWAYS = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` would upload the working folder
+}
+# Despite its name this works on Linux too. Ray then binds to loopback, and does not find its own
+# address by aiming a socket at a public DNS server.
+_LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+
+
+@dataclass(frozen=True)
+class Cluster:
+    address: str | None = None  # None starts Ray on this machine
+    workers: int | None = None  # None: as many as the GPUs allow, or else one for each node
+    gpus: float = 0  # for each worker
+
+
+@contextmanager
+def ray_workers(make_worker: Callable[[], Worker], cluster: Cluster) -> Iterator["RayWorkers"]:
+    os.environ.update(_ALWAYS if cluster.address else _ALWAYS | _LOOPBACK_ONLY)
+    try:
+        import ray
+    except ImportError:
+        raise SetupError("--workers and --ray need Ray: pip install 'earmark[ray]'") from None
+    try:
+        if cluster.address is None:
+            _start_here(cluster)
+        else:
+            _join(cluster.address)
+        yield RayWorkers(make_worker, cluster)
+    finally:
+        ray.shutdown()
+
+
+def _start_here(cluster: Cluster) -> None:
+    import ray
+    from ray._private import node, ray_constants, utils
+
+    # Even with the dashboard and usage reports off, Ray starts a process that asks three clouds'
+    # metadata servers where it is running, and has no option against it. Nothing here needs it.
+    with (
+        patch.object(node.Node, "start_api_server"),
+        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # Ray may be imported already
+    ):
+        ray.init(
+            "local",
+            num_cpus=max(utils.get_num_cpus(), cluster.workers or 1),
+            resources={"TPU": 0},  # finding a TPU would also ask a metadata server about it
+            object_store_memory=128 << 20,  # only names travel through it
+            include_dashboard=False,
+            logging_level=logging.ERROR,
+        )
+
+
+def _join(address: str) -> None:
+    import ray
+
+    try:
+        ray.init(address, logging_level=logging.ERROR)
+    except (ConnectionError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"cannot join the Ray cluster at {address}: {cause}") from None
+
+
+class _Actor:
+    """Builds its worker on first use, so that an error arrives as itself and not as a death."""
+
+    def __init__(self, make_worker: Callable[[], Worker]) -> None:
+        self._make_worker = make_worker
+
+    def start(self) -> Setup:
+        self._worker = self._make_worker()
+        return self._worker.setup()
+
+    def work(self, job: Job, stage: str | None) -> Job:
+        return self._worker.work(job, stage)
+
+
+class RayWorkers:
+    """An actor gets a job only once it has started, so none waits on a node that is gone."""
+
+    def __init__(self, make_worker: Callable[[], Worker], cluster: Cluster) -> None:
+        import ray
+
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
+        count, cpus = share_out(nodes, cluster)
+        self._make_worker = make_worker
+        self._actor_class = ray.remote(_Actor).options(
+            num_cpus=cpus, num_gpus=cluster.gpus, scheduling_strategy="SPREAD"
+        )
+        self._setup: Setup | None = None
+        self._idle: list[Any] = []
+        self._busy: dict[Any, tuple[Any, Job | None]] = {}  # by pending result; no job: starting
+        self._false_starts_left = ATTEMPTS * count
+        for _ in range(count):
+            self._start_actor()
+
+    def setup(self) -> Setup:
+        while self._setup is None:
+            self._wait()
+        return self._setup
+
+    def work_through(self, jobs: Sequence[Job], stage: str | None) -> Iterator[Job]:
+        # Longest first, so that the run does not end with one worker on a long video.
+        queue = deque(sorted(jobs, key=lambda job: -len(job.video.frames) * len(job.queries)))
+        deaths: Counter[str] = Counter()
+        while queue or any(job for _, job in self._busy.values()):
+            while queue and self._idle:
+                actor, next_job = self._idle.pop(), queue.popleft()
+                self._busy[actor.work.remote(next_job, stage)] = actor, next_job
+            job, died = self._wait()
+            if job is None:
+                continue
+            deaths[job.video.name] += died
+            if not died:
+                yield job
+            elif deaths[job.video.name] < ATTEMPTS:
+                queue.append(job)
+            else:
+                cause = f"{ATTEMPTS} workers died on this video; they may be out of memory"
+                yield fail(job, dict.fromkeys(job.queries, cause))
+
+    def _start_actor(self) -> None:
+        actor = self._actor_class.remote(self._make_worker)
+        self._busy[actor.start.remote()] = actor, None
+
+    def _wait(self) -> tuple[Job | None, bool]:
+        """The job of the next actor to reply, if it had one, and whether that actor died."""
+        import ray
+
+        (ready,), _ = ray.wait(list(self._busy))
+        actor, job = self._busy.pop(ready)
+        try:
+            reply = ray.get(ready)
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None
+        except ray.exceptions.RayError as error:
+            ray.kill(actor)  # one that is merely out of reach must not go on writing
+            self._false_starts_left -= job is None
+            if not self._false_starts_left:
+                cause = str(error).strip().rpartition("\n")[2]
+                raise EarmarkError(f"Ray's workers keep dying as they start: {cause}") from None
+            self._start_actor()
+            return job, True
+        self._idle.append(actor)
+        if job is not None:
+            return reply, False
+        if self._setup not in (None, reply):
+            raise SetupError("the nodes differ in their models or their version of earmark")
+        self._setup = reply
+        return None, False
+
+
+def share_out(nodes: Sequence[dict[str, float]], cluster: Cluster) -> tuple[int, int]:
+    """How many workers to start, and the CPUs for each, which also bound its threads."""
+    nodes = [n for n in nodes if n.get("CPU", 0) >= 1 and n.get("GPU", 0) >= cluster.gpus]
+    if not nodes:
+        wanted = f"{cluster.gpus:g} GPU" if cluster.gpus else "a CPU"
+        raise SetupError(f"no Ray node has {wanted} for a worker; see --gpus-per-worker")
+    room = [int(node["GPU"] / cluster.gpus if cluster.gpus else node["CPU"]) for node in nodes]
+    count = cluster.workers or (sum(room) if cluster.gpus else len(nodes))
+    if count > sum(room):
+        kind = "GPUs" if cluster.gpus else "CPUs"
+        raise SetupError(f"there are {kind} for {sum(room)} workers, not {count}")
+    shares = room if cluster.gpus else [math.ceil(count / len(nodes))] * len(nodes)
+    cpus = min(node["CPU"] // share for node, share in zip(nodes, shares, strict=True))
+    return count, max(1, int(cpus))

@@ -1,0 +1,111 @@
+"""Answers one video after another with one set of models, in this process or in a Ray actor."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+from earmark.api import Earmark, Speech
+from earmark.challenge.jobs import Job
+from earmark.challenge.run_folder import Record, RunFolder
+from earmark.core.answer import Answer
+from earmark.errors import Cancelled, EarmarkError, SetupError
+from earmark.media.video import open_frames
+from earmark.pipeline.store import FolderStore
+from earmark.protocols import Store
+
+MakeEngine: TypeAlias = Callable[..., Earmark]  # takes `store=`; must pickle, to reach a worker
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a run needs to know about the workers' engine."""
+
+    identity: str
+    scored_by: str
+    stages: tuple[str, ...]  # to finish for all videos in turn; empty when the models fit together
+
+
+class Workers(Protocol):
+    def setup(self) -> Setup: ...
+
+    def work_through(self, jobs: Sequence[Job], stage: str | None) -> Iterator[Job]:
+        """Yield each job as it ends, with its failed queries moved to `failures`."""
+
+
+class Worker:
+    def __init__(self, folder: RunFolder, make_engine: MakeEngine, only_from: str | None) -> None:
+        """`only_from` names this run, if it must ignore what earlier runs stored."""
+        if not folder.exists:
+            raise SetupError(f"a worker cannot see {folder.path}; every node must share that path")
+        store: Store = FolderStore(folder.stages)
+        self._engine = make_engine(store=_FreshStore(store, only_from) if only_from else store)
+        self._folder = folder
+
+    def setup(self) -> Setup:
+        engine = self._engine
+        stages = engine.stages if engine.settings.staged else ()
+        return Setup(engine.identity, engine.settings.scored_by, stages)
+
+    def work_through(self, jobs: Sequence[Job], stage: str | None) -> Iterator[Job]:
+        return (self.work(job, stage) for job in jobs)
+
+    def work(self, job: Job, stage: str | None) -> Job:
+        """Store one stage's outputs or, with no stage, write the video's answers and masks."""
+        outcome = self._attempt(job, job.queries, stage)
+        if isinstance(outcome, str) and len(job.queries) > 1:
+            # Find the queries at fault. What the others compute on the way is stored, not lost.
+            alone = {id: self._attempt(job, {id: q}, stage) for id, q in job.queries.items()}
+            job = fail(job, {id: cause for id, cause in alone.items() if isinstance(cause, str)})
+            outcome = self._attempt(job, job.queries, stage)
+        if isinstance(outcome, str):
+            return fail(job, dict.fromkeys(job.queries, outcome))
+        if stage is None and outcome:
+            record = Record(inputs=job.inputs, frames=job.video.frames, answers=outcome)
+            self._folder.save(job.video.name, record)
+        return job
+
+    def _attempt(
+        self, job: Job, queries: Mapping[str, str | Path], stage: str | None
+    ) -> dict[str, Answer] | str:
+        """The answers by expression id, or what went wrong."""
+        if not queries:
+            return {}
+        try:
+            video = open_frames(job.video.frame_paths(), job.fps)
+            asked = [q if isinstance(q, str) else Speech(q) for q in queries.values()]
+            if stage is not None:
+                self._engine.prepare(video, asked, stage)
+                return {}
+            answers = self._engine.segment(video, asked).answers
+        except (SetupError, Cancelled):
+            raise  # no other video would fare better
+        except EarmarkError as error:
+            return str(error)
+        except Exception as error:  # one odd clip must not end a run of many hours
+            return f"{type(error).__name__}: {error}"
+        return dict(zip(queries, answers, strict=True))
+
+
+def fail(job: Job, causes: Mapping[str, str]) -> Job:
+    queries = {id: query for id, query in job.queries.items() if id not in causes}
+    return replace(job, queries=queries, failures={**job.failures, **causes})
+
+
+@dataclass(frozen=True)
+class _FreshStore:
+    """Sees only what one run has stored, in any of its workers and stages."""
+
+    store: Store
+    run: str
+
+    def get(self, key: str) -> bytes | None:
+        return self.store.get(key) if self.store.get(self._receipt(key)) else None
+
+    def put(self, key: str, data: bytes) -> None:
+        self.store.put(key, data)
+        self.store.put(self._receipt(key), b"stored")
+
+    def _receipt(self, key: str) -> str:
+        return hashlib.sha256(f"{self.run} {key}".encode()).hexdigest()
