@@ -1,0 +1,103 @@
+"""Speech to a sentence, with a doubtful subject weighed against what is in the video."""
+
+import math
+import re
+import string
+from collections.abc import Callable, Iterator, Sequence
+
+from earmark.errors import InputError, NoSpeech
+from earmark.language import kinds, parse
+from earmark.language.nouns import is_known
+from earmark.models.whisper import Listening, Whisper
+from earmark.protocols import Samples, Transcriber
+
+# How much less likely, in nats, a visible thing may sound than the word that was heard and still
+# replace it. Someone may well ask for a cat that is not there; "the dark going left", hardly.
+FAMILIAR_MARGIN = 2.5
+STRANGE_MARGIN = 6.0
+
+_OPENING = 12  # words within which a subject is looked for
+_PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children"}
+
+Visible = Callable[[], Sequence[str]]
+
+
+def hear(
+    transcriber: Transcriber, samples: Samples, visible: Visible | None = None
+) -> tuple[str, ...]:
+    """Readings of the speech, the one to use first. `visible` is called only when in doubt."""
+    listening = None
+    if isinstance(transcriber, Whisper) and transcriber.fits(samples):
+        listening = transcriber.listen(samples)
+    readings = listening.readings if listening else (transcriber.transcribe(samples).strip(),)
+    distinct: dict[tuple[str, ...], str] = {}
+    for reading in readings:
+        if words := tuple(re.findall(r"\w+", reading.lower())):
+            distinct.setdefault(words, reading)
+    if not distinct:
+        raise NoSpeech("no speech in the recording: no words could be made out")
+    heard = tuple(distinct.values())
+    if listening and visible and (better := _repair(listening, heard[0], visible)):
+        return better, *(reading for reading in heard if reading.lower() != better.lower())
+    return heard
+
+
+def _repair(listening: Listening, heard: str, visible: Visible) -> str | None:
+    """The sentence with a visible thing as its subject, if that sounds nearly as likely."""
+    words = heard.split()
+    subject, at = _find_subject(words)
+    margin = FAMILIAR_MARGIN if is_known(subject) or kinds(subject) else STRANGE_MARGIN
+    opening = [*words[:at], words[at].rstrip(string.punctuation) or words[at]]
+    as_heard, up_to_subject = listening.weigh([words, opening])
+    if 1 - math.exp(up_to_subject[-1]) < math.exp(-margin):
+        return None  # all other words together have less chance than a rival would need
+    nouns = visible()
+    if subject in nouns:
+        return None
+    floor = sum(as_heard) - margin
+    rivals = list(_rivals(words, at, nouns))
+    # Each further word only lowers a score, so most rivals drop out at their noun.
+    starts = listening.weigh([start for start, _ in rivals])
+    alive = [
+        start + rest for (start, rest), s in zip(rivals, starts, strict=True) if sum(s) > floor
+    ]
+    scored = zip(map(sum, listening.weigh(alive)), map(" ".join, alive), strict=True)
+    return next(
+        (
+            sentence
+            for score, sentence in sorted(scored, reverse=True)
+            if score > floor and _subject(sentence) in nouns
+        ),
+        None,
+    )
+
+
+def _subject(sentence: str) -> str:
+    try:
+        return parse(sentence).subjects[0].noun
+    except InputError:  # the first "word" may be a dash
+        return ""
+
+
+def _find_subject(words: list[str]) -> tuple[str, int]:
+    """The subject and its last word's position; with none, where one would have stood."""
+    subject = _subject(" ".join(words))
+    for at in range(min(len(words), _OPENING) if subject else 0):
+        if _subject(" ".join(words[: at + 1])) == subject:
+            return subject, at
+    return subject, int(len(words) > 1 and words[0].lower() in ("the", "a", "an"))
+
+
+def _rivals(
+    words: list[str], at: int, nouns: Sequence[str]
+) -> Iterator[tuple[list[str], list[str]]]:
+    """Each rewording, split after its noun. One word is often heard as two: "they are", bear."""
+    for first, last in ((at, at), (at, at + 1), (at - 1, at)):
+        if first < 0 or last == len(words):
+            continue
+        punctuation = words[last][len(words[last].rstrip(string.punctuation)) :]
+        for noun in nouns:
+            plural = noun + ("es" if noun.endswith(("s", "sh", "ch", "x")) else "s")
+            for form in (noun, _PLURALS.get(noun, plural)):
+                form = form.capitalize() if words[first][0].isupper() else form
+                yield [*words[:first], *(form + punctuation).split()], words[last + 1 :]
