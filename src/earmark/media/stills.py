@@ -19,6 +19,7 @@ from earmark.media.source import TimeRange, Video, hash_file, numbered
 
 DEFAULT_FPS = 24.0
 FPS_LIMITS = (0.001, 10_000)
+SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".ppm"}
 
 
@@ -65,9 +66,11 @@ class FrameFiles(Stills):
         self.source = str(source.absolute())
         kept = [paths[index] for index in self.kept]
         self.names = _stems(kept)
-        self.size = _upright_size(kept[0])
-        for path in kept[1:]:
-            if (size := _upright_size(path)) != self.size:
+        sizes, orientations = zip(*map(_header, kept), strict=True)
+        self.size = sizes[0]
+        self.upright = set(orientations) == {1}  # as stored, with no tag that turns them
+        for path, size in zip(kept, sizes, strict=True):
+            if size != self.size:
                 raise InputError(
                     f"{path} is {size[1]}x{size[0]} but {kept[0].name} is"
                     f" {self.size[1]}x{self.size[0]}; frames must all have one size"
@@ -76,7 +79,7 @@ class FrameFiles(Stills):
     def _read(self, index: int, size: Size) -> Image:
         with open_picture(self.paths[index]) as picture:
             # A JPEG decodes several times faster at a half, a quarter or an eighth of its size.
-            picture.draft("RGB", size if _is_sideways(picture) else size[::-1])
+            picture.draft("RGB", size if _orientation(picture) in SIDEWAYS else size[::-1])
             ImageOps.exif_transpose(picture, in_place=True)
             if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip
                 picture = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
@@ -150,12 +153,15 @@ def _stems(paths: Sequence[Path]) -> tuple[str, ...]:
     return tuple(path.stem for path in paths)
 
 
-def _is_sideways(picture: PIL.Image.Image) -> bool:
-    # Asked for tags that it has not met yet, Pillow decodes a whole PNG; and it turns TIFFs itself.
-    tagged = "exif" in picture.info or picture.format not in ("PNG", "TIFF")
-    return tagged and picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+def _orientation(picture: PIL.Image.Image) -> int:
+    if picture.format == "PNG" and "exif" not in picture.info:
+        return 1  # to look further, Pillow would decode the whole picture
+    return picture.getexif().get(ExifTags.Base.Orientation, 1)
 
 
-def _upright_size(path: Path) -> Size:
+def _header(path: Path) -> tuple[Size, int]:
+    """A picture's upright size, and its EXIF orientation."""
     with open_picture(path) as picture:
-        return picture.size if _is_sideways(picture) else picture.size[::-1]
+        orientation = _orientation(picture)
+        sideways = orientation in SIDEWAYS and picture.format != "TIFF"  # Pillow turns those itself
+        return picture.size if sideways else picture.size[::-1], orientation

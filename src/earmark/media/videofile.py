@@ -33,6 +33,7 @@ class VideoFile(Video):
         with open_media(path) as container:
             stream = packets.video_stream(container, path)
             check_frame_size((stream.height, stream.width), path)
+            self.start_time = (container.start_time or 0) / av.time_base  # of picture or sound
             found = packets.survey(container, stream)
             self.fps = packets.frame_rate(stream, found)
             self.time_base = Fraction(stream.time_base or Fraction(1, 90_000))
@@ -40,7 +41,7 @@ class VideoFile(Video):
             self.pixel_shape = Fraction(stream.sample_aspect_ratio or 1)  # width over height
         self._times: dict[int, float] = {}  # of the range's frames, as far as they are decoded
         self._counted = False
-        self._can_seek = found.steady and self._has_pts
+        self.steady = found.steady and self._has_pts  # whether the stamps can be gone by
 
         self._origin, self.first_frame = self._first(self._decode_from_start())
         self._end = max(found.end, self._origin + 1 / self.fps)
@@ -108,7 +109,7 @@ class VideoFile(Video):
     def _decode_from(self, since: float) -> Iterator[Timed]:
         """Frames from one at or before `since`. Some formats seek too far, so each try checks."""
         for margin in (0, 2, 20):
-            if not self._can_seek or since - margin <= self._origin:
+            if not self.steady or since - margin <= self._origin:
                 break
             frames = self._decode(seek_to=since - margin + 2e-6)
             try:

@@ -1,0 +1,18 @@
+"""Saving a result, reading it back, and turning it into files for other tools."""
+
+from earmark.exports import arrays, draw
+from earmark.exports.catalogue import EXPORTS
+from earmark.exports.record import load, reopen_source
+from earmark.exports.saving import check_output, export, export_saved, save
+
+__all__ = [
+    "EXPORTS",
+    "arrays",
+    "check_output",
+    "draw",
+    "export",
+    "export_saved",
+    "load",
+    "reopen_source",
+    "save",
+]

@@ -1,0 +1,58 @@
+"""Every export, by name."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from earmark.core.answer import Findings
+from earmark.errors import InputError
+from earmark.exports import blur, crop, cutouts, gif, labels, sheet, table, viewing, yolo
+from earmark.exports.job import Job
+
+
+@dataclass(frozen=True)
+class Export:
+    writer: Callable[[Job, Path], None]
+    suffix: str  # "" for a folder
+    needs_video: bool = True
+    per_query: bool = False
+
+    def write(self, job: Job, folder: Path) -> Path:
+        """Several queries' cut-outs go into a folder, each under its query's id."""
+        answers = job.findings.answers
+        if not self.per_query or len(answers) == 1:
+            self.writer(job, folder / f"{job.name}{self.suffix}")
+            return folder / f"{job.name}{self.suffix}"
+        (folder / job.name).mkdir()
+        for answer in answers:
+            alone = replace(job, findings=Findings(job.info, (answer,)))
+            self.writer(alone, folder / job.name / f"{job.name}-{answer.id}{self.suffix}")
+        return folder / job.name
+
+
+_EXPORTS = {
+    "overlay": Export(viewing.write_overlay, ".mp4"),
+    "gif": Export(gif.write_gif, ".gif"),
+    "sheet": Export(sheet.write_sheet, ".jpg"),
+    "matte": Export(cutouts.write_matte, ".mp4", per_query=True),
+    "rgba": Export(cutouts.write_rgba, "", per_query=True),
+    "prores": Export(cutouts.write_prores, ".mov", per_query=True),
+    "webm": Export(cutouts.write_webm, ".webm", per_query=True),
+    "crop": Export(crop.write_crop, ".mp4", per_query=True),
+    "blur": Export(blur.write_blur, ".mp4"),
+    "blur-others": Export(blur.write_blur_others, ".mp4"),
+    "coco": Export(labels.write_coco, "", needs_video=False),
+    "ytvis": Export(labels.write_ytvis, "", needs_video=False),
+    "davis": Export(labels.write_davis, "", needs_video=False),
+    "mots": Export(labels.write_mots, ".txt", needs_video=False),
+    "cvat": Export(labels.write_cvat, ".xml", needs_video=False),
+    "yolo": Export(yolo.write_yolo, "", needs_video=False),
+    "csv": Export(table.write_csv, ".csv", needs_video=False),
+}
+EXPORTS = tuple(_EXPORTS)
+
+
+def find(name: str) -> Export:
+    if name not in _EXPORTS:
+        raise InputError(f"there is no export called {name!r}; choose from {', '.join(EXPORTS)}")
+    return _EXPORTS[name]

@@ -1,0 +1,135 @@
+"""Carrying the source's sound into an export, in step with its frames."""
+
+import logging
+from collections.abc import Generator, Iterator
+from fractions import Fraction
+from itertools import chain, groupby
+
+import av
+import numpy as np
+from av.container import InputContainer, OutputContainer
+
+from earmark.media.opening import open_media
+from earmark.media.video import Video
+from earmark.media.videofile import VideoFile
+
+log = logging.getLogger(__name__)
+
+# What each container's players accept. The first is what any other sound is encoded to.
+PLAYABLE = {
+    "mp4": ("aac", "mp3"),
+    "mov": ("pcm_s16le", "pcm_s24le", "aac"),
+    "webm": ("libopus", "opus", "vorbis"),
+}
+RATE = 48_000
+MAX_SLIP = RATE // 100  # samples that the sound may stray from its stamps before it is set right
+
+
+class Sound:
+    """Copies the sound where the container takes it as it is, and encodes it anew otherwise."""
+
+    def __init__(self, video: Video, output: OutputContainer, origin: float, end: float) -> None:
+        self._output = output
+        self._packets = _packets(video, output, origin, end)
+        self._next = next(self._packets, None)  # this adds the stream, before anything is muxed
+
+    def write_until(self, seconds: float) -> None:
+        while self._next is not None and _start(self._next) <= seconds:
+            self._output.mux(self._next)
+            self._next = next(self._packets, None)
+
+    def close(self) -> None:
+        self._packets.close()
+
+
+def _packets(
+    video: Video, output: OutputContainer, origin: float, end: float
+) -> Generator[av.Packet, None, None]:
+    if not isinstance(video, VideoFile):
+        return
+    with open_media(video.path) as source:
+        stream = source.streams.best("audio")
+        if not isinstance(stream, av.AudioStream) or stream.codec_context is None:
+            if source.streams.audio:
+                log.warning("the sound of %s cannot be decoded, so it is left out", video.path)
+            return
+        playable = PLAYABLE[output.format.name]
+        is_whole = not video.range.start and video.range.end is None
+        if is_whole and video.steady and stream.codec_context.codec.canonical_name in playable:
+            yield from _copied(source, stream, output, origin)
+        else:
+            stop = end if video.range.end is not None else float("inf")
+            yield from _encoded(_cut(source, stream, origin, stop), stream, output, playable[0])
+
+
+def _copied(
+    source: InputContainer, stream: av.AudioStream, output: OutputContainer, origin: float
+) -> Iterator[av.Packet]:
+    copy = output.add_stream_from_template(stream)
+    copy.metadata.clear()
+    shift, previous = round(origin / (stream.time_base or 1)), None
+    for packet in source.demux(stream):
+        if packet.pts is None or not packet.size:
+            continue
+        stamp = packet.pts - shift
+        packet.pts = packet.dts = previous = stamp if previous is None else max(stamp, previous + 1)
+        packet.stream = copy
+        yield packet
+
+
+def _encoded(
+    blocks: Iterator[np.ndarray], like: av.AudioStream, output: OutputContainer, encoder: str
+) -> Iterator[av.Packet]:
+    stream = output.add_stream(encoder, RATE, layout=_layout(like))
+    assert isinstance(stream, av.AudioStream)
+    stream.bit_rate = 96_000 * stream.layout.nb_channels
+    written = 0
+    for block in blocks:
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", _layout(like))
+        frame.sample_rate, frame.time_base, frame.pts = RATE, Fraction(1, RATE), written
+        written += frame.samples
+        yield from stream.encode(frame)
+    yield from stream.encode(None)
+
+
+def _cut(
+    source: InputContainer, stream: av.AudioStream, origin: float, stop: float
+) -> Iterator[np.ndarray]:
+    """The samples from `origin` to `stop` with no gap: where the source has none, silence."""
+    if origin - (source.start_time or 0) / av.time_base > 5:
+        source.seek(int((origin - 5) * av.time_base))
+    written, total = 0, (stop - origin) * RATE
+    for time, block in _blocks(source, stream):
+        early = 0 if time is None else written - round((time - origin) * RATE)
+        if written and (abs(early) <= MAX_SLIP or early > RATE):  # the latter: the clock restarted
+            early = 0
+        for done in range(0, int(min(-early, total - written)), RATE):
+            silence = int(min(RATE, -early - done, total - written))
+            yield np.zeros((len(block), silence), np.float32)
+            written += silence
+        block = block[:, max(early, 0) :]
+        block = block[:, : int(min(block.shape[1], total - written))]
+        if block.size:
+            yield block
+            written += block.shape[1]
+        if total - written < 1:
+            return
+
+
+def _blocks(
+    source: InputContainer, stream: av.AudioStream
+) -> Iterator[tuple[float | None, np.ndarray]]:
+    frames = source.decode(stream)
+    for _, run in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
+        resampler = av.AudioResampler("fltp", _layout(stream), RATE)
+        for frame in chain(run, [None]):
+            for part in resampler.resample(frame):
+                yield part.time, part.to_ndarray()
+
+
+def _layout(stream: av.AudioStream) -> str:
+    return "mono" if stream.layout.nb_channels == 1 else "stereo"
+
+
+def _start(packet: av.Packet) -> float:
+    return float((packet.pts or 0) * (packet.time_base or 0))

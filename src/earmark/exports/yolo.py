@@ -1,0 +1,58 @@
+"""YOLO segmentation labels: one ring of points per object."""
+
+import json
+import logging
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from earmark.exports.dataset import Dataset
+from earmark.exports.job import Job
+from earmark.exports.patch import Patch
+
+log = logging.getLogger(__name__)
+
+
+def write_yolo(job: Job, folder: Path) -> None:
+    data, joined = Dataset.of(job), 0
+    (folder / "labels").mkdir(parents=True)
+    for frame, name in enumerate(job.counted(job.info.names)):
+        rows = []
+        for target in data.visible(frame).values():
+            if patch := Patch.of_runs(target.masks[frame], job.size):
+                rings = _outlines(patch)
+                joined += len(rings) > 1
+                points = _one_ring(rings) / job.size[::-1]
+                numbers = " ".join(f"{value:.6f}" for value in points.ravel())
+                rows.append(f"{data.classes[target.label] - 1} {numbers}\n")
+        (folder / "labels" / f"{name}.txt").write_text("".join(rows), encoding="ascii")
+    # JSON's strings are valid YAML, whatever a class is called.
+    names = json.dumps(list(data.classes), ensure_ascii=False)
+    settings = f"train: images\nval: images\nnc: {len(data.classes)}\nnames: {names}\n"
+    (folder / "data.yaml").write_text(settings, encoding="utf-8")
+    data.write_images(folder / "images")
+    if joined:
+        log.warning(
+            "yolo: %d masks have holes or separate parts, which its polygons can only join"
+            " with thin lines; coco keeps them exactly",
+            joined,
+        )
+
+
+def _outlines(patch: Patch) -> list[np.ndarray]:
+    corner = patch.where[1].start, patch.where[0].start
+    rings, _ = cv2.findContours(patch.pixels, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
+    return sorted((ring[:, 0] for ring in rings), key=len, reverse=True)
+
+
+def _one_ring(rings: list[np.ndarray]) -> np.ndarray:
+    """Splice each ring into the longest by a line walked out and back, which encloses nothing."""
+    path = rings[0]
+    for ring in rings[1:]:
+        step = max(1, len(ring) // 32)  # a near pair of points will do
+        distances = np.abs(path[:, None] - ring[None, ::step]).sum(axis=2)
+        here, there = divmod(int(distances.argmin()), distances.shape[1])
+        detour = np.roll(ring, -there * step, axis=0)
+        path = np.concatenate([path[: here + 1], detour, detour[:1], path[here:]])
+    return np.pad(path, ((0, max(0, 3 - len(path))), (0, 0)), "edge")  # readers want three points
