@@ -17,7 +17,7 @@ _SMALL_QWEN = {"name": "Qwen/Qwen3-VL-4B-Instruct"}
 PRESETS: dict[str, dict[str, Any]] = {
     "cpu": {
         "models": {
-            "transcriber": {"name": "openai/whisper-base"},
+            "transcriber": {"name": "openai/whisper-small"},
             "tracker": {"name": "facebook/sam2.1-hiera-tiny"},
             "objects": {"name": "facebook/detr-resnet-50"},
             "finder": {"name": "google/owlvit-base-patch32"},
@@ -85,7 +85,7 @@ class Model(_Table):
     def _check_server(self) -> Self:
         if self.url is not None:
             url = urlsplit(self.url)
-            if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+            if not re.fullmatch(r"https?://[!-~]+", self.url) or not url.hostname or url.port == 0:
                 raise ValueError("url should look like http://localhost:8000/v1")
             if "@" in url.netloc or url.query or url.fragment:
                 raise ValueError("url should hold no password or query; give a key with key_env")

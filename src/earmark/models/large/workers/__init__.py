@@ -1,0 +1,1 @@
+"""Scripts that run in other environments, where earmark is not installed."""

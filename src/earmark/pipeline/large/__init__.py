@@ -1,0 +1,71 @@
+"""The generators and scorers of the gpu and paper presets."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from earmark.config import Settings
+from earmark.models.shelf import Shelf
+from earmark.pipeline.large.generators import (
+    EndToEnd,
+    FrameLevel,
+    Measured,
+    PointGuided,
+    Structured,
+)
+from earmark.pipeline.large.questions import ChatDetector, ChatPointer
+from earmark.pipeline.large.scorers import DirectScorer, VisualScorer
+from earmark.pipeline.roles import Generator, Proposal, Score, Scorer
+
+
+def large_parts(
+    models: Mapping[str, Any], settings: Settings, shelf: Shelf
+) -> tuple[dict[str, Generator], dict[str, Scorer], dict[str, tuple[str, ...]]]:
+    """The generators and scorers that `models` allow, and the roles that each of them uses."""
+    generators: dict[str, Generator] = {}
+    scorers: dict[str, Scorer] = {}
+    uses: dict[str, tuple[str, ...]] = {}
+
+    def add(parts: dict[str, Any], name: str, part: Any, *roles: str) -> None:
+        uses[name] = tuple(role for role in ("tracker", *roles) if role in models)
+        make_room = partial(shelf.keep_only, [models[role] for role in uses[name]])
+        parts[name] = _InTurn(part, make_room) if settings.staged else part
+
+    # A chat model can stand in for a pointer or a detector.
+    pointer, grounder = models.get("pointer"), models["grounder"]
+    detector = models.get("detector", grounder)
+    if not hasattr(detector, "detect"):
+        detector = ChatDetector(detector)
+    if pointer is not None:
+        pointer = pointer if hasattr(pointer, "point") else ChatPointer(pointer)
+        guided = PointGuided(pointer, models.get("point_tracker"))
+        add(generators, "point-guided", guided, "pointer", "point_tracker")
+    add(generators, "frame-level", FrameLevel(grounder), "grounder")
+    add(generators, "structured", Structured(detector, grounder), "grounder", "detector")
+    if "detector" in models:
+        add(generators, "measured", Measured(detector), "detector")
+    if "segmenter" in models:
+        add(generators, "end-to-end", EndToEnd(models["segmenter"]), "segmenter")
+
+    decoys = settings.peers == "decoys"
+    add(scorers, "visual", VisualScorer(models["judge"], decoys), "judge")
+    role = "listener" if "listener" in models else "judge"
+    add(scorers, "direct", DirectScorer(models[role], decoys, hears=role == "listener"), role)
+    return generators, scorers, uses
+
+
+@dataclass(frozen=True)
+class _InTurn:
+    """A generator or scorer that first frees the models of the other stages."""
+
+    part: Any
+    make_room: Callable[[], None]
+
+    def propose(self, *arguments: Any) -> Proposal:
+        self.make_room()
+        return self.part.propose(*arguments)
+
+    def score(self, *arguments: Any) -> Score:
+        self.make_room()
+        return self.part.score(*arguments)
