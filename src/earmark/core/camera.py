@@ -21,6 +21,8 @@ CELL = 20  # one corner per cell, so that a busy foreground has no more say than
 FAINTEST_CORNER = 1e-4
 AGREEMENT = 0.6 / SIDE  # a point this close to a fitted motion shares it
 FEWEST_POINTS = 6
+MOST_PARALLAX = 8  # times the motion of the scenery as a whole
+BLIND_TRUST = 0.3  # against a blank sky a still camera is the best guess, and decides nothing
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Drift:
     shift: Floats  # x, y
     parallax: Floats  # the part of `shift` that the scenery as a whole does not share
     zoom: float = 0.0  # log of the change in scale
-    trust: float = 0.0  # 0 where there was nothing to hold on to
+    trust: float = BLIND_TRUST
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,11 +63,13 @@ class Camera:
         if motion is None:
             return Drift(np.zeros(2), np.zeros(2))
         # Depth makes the scenery move unevenly. What counts is the ground that the object is on.
-        rest = shifts - (points @ motion[:, :2].T + motion[:, 2] - points)
+        common = points @ motion[:, :2].T + motion[:, 2] - points
         feet = np.array([centre[0], high[1]])
         reach = np.array([2 * half[0] + 0.15, half[1] + 0.08])
         nearness = 1 / (1 + (((points - feet) / reach) ** 2).sum(axis=1))
-        parallax = np.array([_weighted_median(axis, nearness) for axis in rest.T])
+        parallax = np.array([_weighted_median(axis, nearness) for axis in (shifts - common).T])
+        most = MOST_PARALLAX * np.abs(common).max()  # under a still camera it is a neighbour moving
+        parallax = parallax.clip(-most, most)
         shift = motion[:, :2] @ centre + motion[:, 2] - centre + parallax
         zoom = np.log(np.hypot(motion[0, 0], motion[1, 0]))
         return Drift(shift, parallax, float(zoom), min(1.0, len(points) / (3 * FEWEST_POINTS)))

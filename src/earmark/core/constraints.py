@@ -43,7 +43,11 @@ def judge(
             running = likely or [n for n in running if row[n] > FAILED]
         elif constraint.kind == Kind.MOVING and not constraint.negated:
             running = [n for n in running if row[n] > FAILED] or running
-    return [_verdict(ordered, column, path) for column, path in zip(fits.T, paths, strict=True)]
+    # What is only implied counts most where another look-alike plainly does it.
+    implied = fits[[constraint.soft for constraint in ordered]]
+    best = implied[:, running].max(axis=1, keepdims=True, initial=0)
+    shortfalls = np.clip(best - implied, 0, 1).sum(axis=0).clip(max=1)
+    return [_verdict(ordered, fits[:, n], shortfalls[n], path) for n, path in enumerate(paths)]
 
 
 def horizontal(constraints: Sequence[Constraint]) -> tuple[Constraint, ...]:
@@ -65,7 +69,7 @@ def in_words(constraint: Constraint) -> str:
         case Kind.MOVING:
             return "moving"
         case Kind.SEQUENCE:
-            return events.in_words(constraint.steps)
+            return _CHANGES.get(constraint.steps) or events.in_words(constraint.steps)
         case Kind.TURN:
             return f"turning {value}".strip()
         case Kind.ENTER:
@@ -81,22 +85,26 @@ def in_words(constraint: Constraint) -> str:
     return nth + _SUPERLATIVES.get(value, value)
 
 
+_CHANGES: dict[tuple[str, ...], str]
+_CHANGES = {("moving", "still"): "stopping", ("still", "moving"): "starting to move"}
 _SUPERLATIVES = {"big": "biggest", "small": "smallest", "fast": "fastest", "slow": "slowest"}
 _SUPERLATIVES |= {"near": "nearest", "far": "farthest"}
 
 
-def _verdict(constraints: Sequence[Constraint], fits: np.ndarray, path: Path) -> Verdict:
+def _verdict(
+    constraints: Sequence[Constraint], fits: np.ndarray, shortfall: float, path: Path
+) -> Verdict:
     soft = np.array([constraint.soft for constraint in constraints])
     stated, implied = fits[~soft], fits[soft]
-    fit = 0.5
-    if len(stated):  # all must hold, so one miss outweighs any number of hits
-        fit += 0.9 * ((stated.min() if stated.min() < 0.5 else stated.mean()) - 0.5)
-    if len(implied):
-        fit += (0.1 if len(stated) else 0.4) * (implied.mean() - 0.5)
+    if not len(stated):
+        fit = min(0.5 + 0.4 * (implied.mean() - 0.5), 0.7 - 0.4 * shortfall)
+        return Verdict(float(fit), reason=_reason(constraints, fits, path))
+    # All must hold, so one miss outweighs any number of hits.
+    fit = stated.min() if stated.min() < 0.5 else stated.mean()
     return Verdict(
-        fit=float(fit),
-        met=bool(len(stated) and stated.min() >= MET),
-        failed=bool(len(stated) and stated.min() <= FAILED),
+        fit=float(fit * (1 - 0.4 * shortfall)),
+        met=bool(stated.min() >= MET and shortfall < 0.5),
+        failed=bool(stated.min() <= FAILED),
         reason=_reason(constraints, fits, path),
     )
 

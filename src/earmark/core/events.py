@@ -17,6 +17,7 @@ HEADINGS = {
     "toward": (0, 0, 1),
 }
 SIDES = ("left", "top", "right", "bottom")  # the columns of Path.clipped
+_DEPTHS = ("toward", "away")
 UNLIKELY = 0.3  # speaks against a path, but too weakly to fail it
 LONG_REST_SECONDS = 4.0
 
@@ -34,7 +35,8 @@ def fit(constraint: Constraint, path: Path) -> float:
         case Kind.DIRECTION:
             value = path.temper(_heads(path, constraint.value))
         case Kind.TURN:
-            value = path.temper(_turns_back(path) if constraint.value else _bends(path))
+            turns = _turns_back(path) if constraint.value else _bends(path)
+            value = path.temper(max(turns, UNLIKELY * _may_turn_on_the_spot(path)))
         case _:
             value = path.temper(_in_order(path, constraint.steps))
     return 1 - value if constraint.negated else value
@@ -88,13 +90,13 @@ def _heads(path: Path, heading: str) -> float:
     """A clear stretch is enough, but the more of its travel goes that way, the better."""
     along, against = _progress(path, heading).max(), _progress(path, OPPOSITE[heading]).max()
     share = along / max(_distance(path).max(), 1e-9)
-    # A wobble on a long journey elsewhere is not a stretch; three bodies always are.
-    matters = max(ramp(share, 0.08, 0.35), ramp(along, 1, 3))
+    # A wobble on a long journey elsewhere is not a stretch; a few bodies always are.
+    matters = max(ramp(share, 0.08, 0.35), ramp(along, 0.7, 1.5 if heading in _DEPTHS else 3))
     purity = along / max(along + against, 1e-9)
     value = float(path.clarity(along) * matters * (0.7 + 0.2 * purity + 0.1 * share))
     # Depth and height are hard to read on something that travels, unless it does the opposite.
     if heading not in ("left", "right"):
-        unclear = path.clarity(_distance(path).max()) * (1 - path.clarity(against))
+        unclear = path.clarity(_distance(path).max()) * (1 - path.clarity(against - along))
         value = max(value, UNLIKELY * float(max(unclear, path.clipped.any(axis=1).mean())))
     return value
 
@@ -145,8 +147,12 @@ def _turns_back(path: Path) -> float:
     way = max(HEADINGS, key=lambda heading: _progress(path, heading).max())
     there_and_back = (way, OPPOSITE[way])
     reverses = max(_in_order(path, there_and_back), _in_order(path, there_and_back[::-1]))
-    on_the_spot = UNLIKELY * (1 - path.clarity(_distance(path).max() / 2))  # a path cannot show it
-    return float(max(reverses, on_the_spot, UNLIKELY * _bends(path)))
+    return max(reverses, UNLIKELY * _bends(path))
+
+
+def _may_turn_on_the_spot(path: Path) -> float:
+    """A path cannot show a turn made while standing, or within a short way."""
+    return float(max(_rests(path).max(), 1 - path.clarity(_distance(path).max() / 2)))
 
 
 def _bends(path: Path) -> float:

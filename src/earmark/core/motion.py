@@ -15,10 +15,12 @@ from earmark.core.track import Instance
 STEP_SECONDS = 0.2  # motion is read at this pace, whatever the frame rate
 MOST_STEPS = 120
 STRAY = 0.02  # this share of a mask may lie beyond each edge, so that specks do not stretch it
+HIDDEN, HIDING_SECONDS = 0.65, 1.5  # an area that dips so far, so briefly, is behind something
 # Travel is judged in bodies. These bounds keep a speck's jitter from counting as a journey,
 # and spare a close-up from having to cross the frame.
 BODY_RANGE = (0.04, 0.2)
 UNSURE, SURE = 0.15, 0.55  # travel, in bodies, that shows nothing and that leaves no doubt
+SLIP = 0.03  # the share of a pan that may be mismeasured
 GROWTH_PER_BODY = 0.45  # a change in log size that is as plain to see as a body's travel
 
 
@@ -37,7 +39,7 @@ class Path:
     length: int
     fps: float
     trust: float = 0.0  # how much of the way both the scenery and the object could be measured
-    doubt: float = 0.0  # travel, in bodies, that could be parallax
+    doubt: float = 0.0  # travel, in bodies, that could be parallax or slip
 
     @property
     def body(self) -> float:
@@ -76,6 +78,7 @@ def trace(instance: Instance, size: Size, length: int, camera: Camera, fps: floa
     outlines = np.array([_outline(runs, size) for runs in seen.values()]).reshape(-1, 11)
     if len(frames) > 2:
         sound = _is_sound(outlines, fps)
+        sound |= not sound.any()
         frames, outlines = frames[sound], outlines[sound]
     centre, edges, area, clipped = np.split(outlines, [2, 6, 7], axis=1)
     area, clipped = area[:, 0], clipped > 0
@@ -115,7 +118,7 @@ def trace(instance: Instance, size: Size, length: int, camera: Camera, fps: floa
         length=length,
         fps=fps,
         trust=float(trust * ramp(len(frames), 1, 5)),
-        doubt=float(np.linalg.norm(np.ptp(parallax, axis=0)) / body),
+        doubt=float(np.linalg.norm(np.ptp(parallax, axis=0) + SLIP * np.ptp(shift, axis=0)) / body),
     )
 
 
@@ -136,7 +139,7 @@ def _outline(runs: Rle, size: Size) -> list[float]:
 
 
 def _is_sound(outlines: Floats, fps: float) -> NDArray[np.bool_]:
-    """False where a mask is briefly somewhere else, or of quite another size."""
+    """False where a mask is briefly somewhere else, partly hidden, or far too big."""
     centre, area = outlines[:, :2], outlines[:, 6]
     window = max(7, round(0.6 * fps))
     usual_area = _running_median(area, window, "reflect")
@@ -145,7 +148,17 @@ def _is_sound(outlines: Floats, fps: float) -> NDArray[np.bool_]:
     in_place = away < 0.4 * np.sqrt(usual_area) + pace * window / 2
     cut = outlines[:, 7:].any(axis=1)  # what crosses the frame's edge does change size quickly
     growth = np.log(area / usual_area)
-    return in_place & (growth < 0.5) & (cut | (growth > -0.5))
+    shrunk = (growth < -0.5) | (
+        area < HIDDEN * _lesser_peak(usual_area, round(HIDING_SECONDS * fps))
+    )
+    return in_place & (growth < 0.5) & (cut | ~shrunk)
+
+
+def _lesser_peak(values: Floats, reach: int) -> Floats:
+    """The smaller of the highest value shortly before each, and the highest shortly after."""
+    reach = min(reach, len(values))
+    peaks = sliding_window_view(np.pad(values, reach), reach + 1).max(axis=1)
+    return np.minimum(peaks[: len(values)], peaks[reach:])
 
 
 def _moves(centre: Floats, edges: Floats, area: Floats, clipped: NDArray[np.bool_]) -> Floats:

@@ -17,7 +17,10 @@ CLEAR_SECONDS = 0.4
 
 
 def fits(constraint: Constraint, paths: Sequence[Path], wanted: int | None) -> Floats:
-    if len(paths) < 2:
+    # "The small birds" and "the trees in the background" may be all of them.
+    if len(paths) < 2 or (
+        wanted is None and (constraint.soft or constraint.value in ("near", "far"))
+    ):
         return np.full(len(paths), 0.5)
     if constraint.negated:
         # "not the biggest" excludes one, however many are wanted.
@@ -52,6 +55,8 @@ def _fits(constraint: Constraint, paths: Sequence[Path], wanted: int | None) -> 
         chosen = 0.8 * (1 - _top(scores, 1, 1)) + 0.2 * _top(scores, 2, 1)
     else:
         chosen = _top(scores, constraint.rank, wanted)
+    if wanted is None and value in ("left", "right"):  # all in that half are "the cars on the left"
+        chosen = np.maximum(chosen, ramp(scores - np.copysign(0.5 / CLEAR_GAP, scores), -1, 1))
     return 0.5 + (chosen - 0.5) * certainty
 
 

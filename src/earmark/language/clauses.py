@@ -5,13 +5,23 @@ from dataclasses import dataclass, field
 
 from earmark.language import lexicon as lex
 from earmark.language import nouns
-from earmark.language.phrases import NounPhrase, read_phrase
+from earmark.language.phrases import LONGEST, NounPhrase, read_phrase
 from earmark.language.words import END, Word
 
 _DIRECTION_WORDS = {*lex.SIDES, *lex.HEADING_WORDS, *lex.SPEEDS, *lex.FILLERS, *lex.ORDINALS}
 _DIRECTION_WORDS |= lex.vocabulary("back away ahead forward backward last put behind opposite")
 _DIRECTION_WORDS -= {"distance", "background", "foreground", "high", "low"}
 _PARTICLES = lex.vocabulary("up down off out around round about along over by in on past across")
+_DRIFTERS = {
+    "sports ball",
+    "kite",
+    "balloon",
+    "frisbee",
+    "stroller",
+    "skateboard",
+    "cloud",
+    "robot",
+}
 
 
 @dataclass(frozen=True)
@@ -39,8 +49,10 @@ class Clause:
     negated: bool = False
     passive: bool = False
     aspect: str = ""  # the verb that governs this one: "start" in "starts to walk"
+    before_verb: int = 0  # how many parts come before the verb
     later: bool = False  # it comes after the clause before: "then", "before"
     earlier: bool = False  # "after"
+    hedged: bool = False  # its words can be read another way
     foreign: bool = False  # it is about something other than the subject
     joined: NounPhrase | None = None  # another subject, which this clause begins with
 
@@ -93,13 +105,21 @@ class _Reader:
     def step(self) -> None:
         word, after = self.peek(), self.peek(1)
         text = word.text
-        if text in lex.JOINERS or text in lex.LATER or (text == "after" and after.is_ing):
+        if len(self.clause.parts) >= LONGEST:
+            self._open(foreign=True)
+        if text == "as" and self.peek(2).text in (*lex.ORDINALS, "last"):
+            self._take_part()
+        elif text in lex.PREPOSITIONS - {"after"} and self._is_before_gerund():
+            self._open(foreign=self._is_taken() and text != "by")
+            self._take_lead_in()
+        elif text in lex.JOINERS or text in lex.LATER or (text == "after" and after.is_ing):
             self._join(word)
         elif text in lex.RELATIVES:
             self._open(foreign=self._belongs_to_another(relative=True))
             self._take_lead_in()
             if self._starts_a_subject():  # "that the man is pushing"
                 self.clause.foreign = True
+                self._take_own_subject()
         elif text in lex.AUXILIARIES or (word.verb in ("have", "get") and self._is_auxiliary()):
             if not self.clause.is_blank:  # the main verb, unless a "where the dog" came first
                 self._open(foreign=self._awaits_verb() or (text == "being" and self._is_taken()))
@@ -110,6 +130,8 @@ class _Reader:
                 self._open(foreign=self.clause.foreign)
             self.clause.negated = True
             self._take_lead_in()
+            if self.peek().text == "the" and self.peek(1).noun == "one":  # "except the one that"
+                self.at += 2
         elif text == "to" and after.verb == after.text and self._is_infinitive(after):
             self._take_verb(offset=1)
         elif self._is_verb(word):
@@ -129,14 +151,23 @@ class _Reader:
 
     def _join(self, word: Word) -> None:
         text, before = word.text, self.clause
-        self._open(foreign=before.foreign and text in ("and", "or", "then") and before.verb != END)
+        ends_in_right = bool(before.parts) and before.parts[-1].link == "right"
+        before.hedged |= ends_in_right and text in ("after", "before", "as", "when", "where")
+        goes_on = text in ("and", "or", "then") and before.verb is not END
+        goes_on &= (
+            bool(before.lead_in) or not before.verb.is_past
+        )  # not "with its head lowered and"
+        self._open(foreign=before.foreign and goes_on)
         self.clause.negated |= before.negated and text == "or"
+        if text == "or" and not before.negated:  # either may be the one that holds
+            before.hedged = self.clause.hedged = True
         self.clause.later |= text in lex.LATER
         self.clause.earlier |= text == "after"
         self.at += 1
         if text in ("whose", "where", "because"):
             self.clause.foreign = True
             self.clause.lead_in.append(word)
+            self._take_own_subject()
         elif self.peek().text in ("it", "he", "she", "they"):
             self.at += 1
         elif self._starts_a_subject() and (phrase := read_phrase(self.words, self.at, True)):
@@ -149,7 +180,10 @@ class _Reader:
         next_word = self.peek(len(words))
         in_list = joiner == "and" or (joiner == "," and before.verb is END and not is_worn)
         is_definite = bool(phrase.determiners & ({"the"} | lex.POSSESSIVES))
-        carries_on = last.phrase and (last.link == "between" or is_worn or not is_definite)
+        has_room = len(before.parts) < LONGEST
+        carries_on = (
+            last.phrase and has_room and (last.link == "between" or is_worn or not is_definite)
+        )
         if joiner in ("and", ",") and carries_on and not (joiner == "," and next_word.verb):
             before.parts.append(Part(last.link, phrase, (Word("and"), *words)))  # "a hat and coat"
             self.clauses[-1:] = [] if self.clause is not before else [before]
@@ -159,6 +193,19 @@ class _Reader:
             self.clause.foreign = True
             self.clause.parts.append(Part("", phrase, words))
         self.at += len(words)
+
+    def _take_own_subject(self) -> None:
+        if phrase := read_phrase(self.words, self.at, is_subject=True):
+            self.clause.parts.append(Part("", phrase, phrase.words))
+            self.at += len(phrase.words)
+
+    def _is_before_gerund(self) -> bool:
+        """ "By pushing it", against "near moving cars" and "goes on walking"."""
+        link, after = self.peek().text, self.peek(1)
+        takes_gerund = link in ("by", "in", "of", "for", "from", "upon")
+        return (
+            takes_gerund and after.is_ing and not (after.noun or nouns.is_known(self.peek(2).noun))
+        )
 
     def _starts_a_subject(self) -> bool:
         word = self.peek()
@@ -193,25 +240,38 @@ class _Reader:
             return not relative  # "with its tail swinging left"
         if last.link in ("of", "among") and is_peer(last.phrase, self.subject):
             return False
-        if not (nouns.is_mover(last.phrase.noun) or "sports ball" in nouns.kinds(noun)):
+        if not (nouns.is_mover(last.phrase.noun) or {noun, *nouns.kinds(noun)} & _DRIFTERS):
             return noun in ("one", "other") or (not last.link and clause.verb.verb in lex.FACING)
+        if self.peek().text in ("parked", "stopped"):
+            return True
         aboard = last.link in ("on", "in", "on-top-of", "atop", "inside", "of", "with")
-        escorted = last.link in ("", "by") and clause.verb.verb in lex.ESCORTING
+        escorted = last.link in ("", "by") and clause.verb.verb in lex.ESCORTING - {"hold"}
         return not (aboard or escorted)
 
     def _is_infinitive(self, verb: Word) -> bool:
         if verb.text in _DIRECTION_WORDS or verb.text in lex.PICTURE or nouns.is_known(verb.noun):
             return verb.verb in lex.TRAVEL and self.clause.verb.verb not in lex.TRAVEL
-        return not verb.noun or verb.verb in lex.VERBS or self.peek(2).text in lex.DETERMINERS
+        is_ranked = self.peek(-1).text in (*lex.ORDINALS, "last")
+        has_object = self.peek(2).text in lex.DETERMINERS | _PARTICLES
+        return not verb.noun or verb.verb in lex.VERBS or has_object or is_ranked
 
     def _is_verb(self, word: Word) -> bool:
         clause, after = self.clause, self.peek(1)
         if word.text == "left":  # only before an object, or straight after "that" or "has"
             opened = clause.is_blank and (self.peek(-1).text in lex.RELATIVES | {"has", "have"})
-            return opened or (clause.verb is END and after.text in lex.DETERMINERS - {"that"})
+            goes_on = self.peek(-1).text == "and" and self.clauses[-2:][0].verb.is_past
+            return (
+                opened
+                or (goes_on and after is END)
+                or (clause.verb is END and after.text in lex.DETERMINERS - {"that"})
+            )
         if not word.verb or word.text in _DIRECTION_WORDS or word.text in lex.COLOUR_OF:
             return False
         if word.text in lex.STILL and clause.verb.verb in lex.STAYING:
+            return False
+        if word.text in nouns.PARTS and after.text in ("up", "down"):  # "head down"
+            return False
+        if word.adjective and word.text == word.verb and word.verb not in lex.VERBS:
             return False
         if word.is_ing or not word.noun:
             return not (nouns.is_known(word.text) and clause.verb is not END)
@@ -242,9 +302,10 @@ class _Reader:
             is_main = not (verb.is_ing or verb.is_past or offset) and not self._awaits_verb()
             self._open(foreign=not is_main and self._is_taken())
             if offset and before.verb is not END and before.verb.verb not in lex.BEING_PLACED:
-                self.clause.aspect = "intend"
+                self.clause.aspect = "purpose"
         clause = self.clause
-        clause.verb = verb
+        clause.verb, clause.before_verb = verb, len(clause.parts)
+        clause.parts[:] = [part for part in clause.parts if part.link != "still"]  # "still walking"
         by_follows = "by" in (self.peek(offset + 1).text, self.peek(offset + 2).text)
         clause.passive = verb.is_past and (clause.passive or by_follows)
         self.at += offset + 1
@@ -252,15 +313,15 @@ class _Reader:
     def _take_part(self) -> None:
         word, after = self.peek(), self.peek(1)
         link, phrase = "", None
-        if word.text in lex.PREPOSITIONS or word.text == "without":
+        if word.text in lex.PREPOSITIONS or word.text in ("without", "as"):
             link = word.text
             # "walking off left" and "heading out slowly" have no object.
             is_particle = link in _PARTICLES - {"on", "in"} and after.text in _DIRECTION_WORDS
-            is_gerund = after.is_ing and (link == "by" or after.verb in lex.VERBS)
-            if not is_particle and not is_gerund:
+            is_verb = (
+                after.is_ing and after.verb in lex.VERBS and not nouns.is_known(self.peek(2).noun)
+            )
+            if not is_particle and not is_verb:
                 phrase = self._phrase_at(self.at + 1)
-            elif is_gerund and nouns.is_known(self.peek(2).noun) and link != "by":
-                phrase = self._phrase_at(self.at + 1)  # "near moving cars"
         elif self._begins_object(word, after):
             phrase = self._phrase_at(self.at)
         length = bool(link) + len(phrase.words) if phrase else 1

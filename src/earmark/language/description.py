@@ -12,7 +12,7 @@ def describe(query: Query) -> dict[str, str]:
         "subject": " and ".join(thing.phrase or "anything" for thing in query.subjects),
         "number": " and ".join(map(_number, query.subjects)),
         "details": "; ".join(
-            f"{'not ' * detail.negated}{detail.link} {detail.thing.phrase}".strip()
+            " ".join(["not"] * detail.negated + detail.link.split() + [detail.thing.phrase])
             for detail in query.details
         ),
         "motion": "; ".join(_constraint(c) for c in query.constraints if c not in among),

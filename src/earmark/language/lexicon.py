@@ -48,11 +48,24 @@ PREPOSITIONS = vocabulary("""
 IDIOMS = {
     **{
         phrase: phrase.replace(" ", "-")
-        for phrase in (
-            "in front of, ahead of, next to, on top of, out of, away from, close to, closer to, "
-            "closest to, farthest from, no longer, instead of, rather than, u turn, t shirt, "
-            "runner up"
-        ).split(", ")
+        for phrase in [
+            "in front of",
+            "ahead of",
+            "next to",
+            "on top of",
+            "out of",
+            "away from",
+            "close to",
+            "closer to",
+            "closest to",
+            "farthest from",
+            "no longer",
+            "instead of",
+            "rather than",
+            "u turn",
+            "t shirt",
+            "runner up",
+        ]
     },
     **dict.fromkeys(("together with", "as well as", "plus", "including"), "and"),
     **dict.fromkeys(("other than", "apart from", "excluding", "except for"), "except"),
@@ -67,10 +80,38 @@ IDIOMS = {
         "back-and-forth",
     ),
     **dict.fromkeys(("up and down", "in and out", "here and there", "side by side"), "variously"),
+    **dict.fromkeys(
+        ("where it is", "where it was", "where they are", "where he is", "where she is"), "in place"
+    ),
+    **dict.fromkeys(("carries on", "carry on", "carrying on", "keeps on", "goes on"), "continues"),
+    **dict.fromkeys(
+        (
+            "partway through",
+            "halfway through",
+            "midway through",
+            "after a while",
+            "later on",
+            "after a pause",
+            "after a delay",
+        ),
+        "later",
+    ),
     "in the direction of": "toward",
     "nearest to": "closest-to",
     "nearer to": "closer-to",
     "off of": "off",
+    "non moving": "nonmoving",
+    "one way and then the other": "back-and-forth",
+    "one way then the other": "back-and-forth",
+    "far away": "faraway",
+    "far off": "faraway",
+    "off screen": "offscreen",
+    "off camera": "offscreen",
+    "out in front": "in front",
+    "up front": "in front",
+    "over to": "to",
+    "off to": "to",
+    "across to": "to",
     "in between": "between",
     "left hand side": "left side",
     "right hand side": "right side",
@@ -102,9 +143,11 @@ ORDINALS = {
 GROUP_SIZES = {"pair": 2, "couple": 2, "duo": 2, "trio": 3, "quartet": 4, "dozen": 12}
 GROUPS = vocabulary("""
     group herd flock pack school shoal swarm crowd bunch team family fleet line row queue lineup
-    procession convoy column formation lot number set pod troop race peloton
+    procession convoy column formation lot number set pod troop race peloton cluster
 """) | set(GROUP_SIZES)
-PLACEHOLDERS = vocabulary("one thing object something anything everything whatever other another")
+PLACEHOLDERS = vocabulary(
+    "one member thing object something anything everything whatever other another"
+)
 PEERS = GROUPS | vocabulary("one other another rest companion mate partner rival leader way both")
 REQUESTS = vocabulary("""
     please okay ok hey um uh now can could would will you i we want need like to me us find show
@@ -119,7 +162,7 @@ SIDES = meanings(
     right="right rightmost",
     top="top upper topmost uppermost highest higher",
     bottom="bottom lower lowest bottommost",
-    middle="middle center centre central midst",
+    middle="middle center centre central",
     near="foreground nearest nearer closest closer",
     far="background distance afar distant farthest furthest farther further faraway",
 )
@@ -142,14 +185,18 @@ SPEEDS = meanings(
     fast="fast quick quickly rapid rapidly swift swiftly speedy speedily briskly hurriedly high",
     slow="slow slowly sluggish sluggishly leisurely low",
 )
-STILL = vocabulary("stationary motionless unmoving immobile static unmoved idle parked stopped")
-MOTION_NOUNS = vocabulary("motion movement move transit")
+STILL = vocabulary(
+    "stationary motionless unmoving immobile static unmoved idle parked stopped nonmoving frozen"
+)
+SPOTS = vocabulary("place position spot location")
+MOTION_NOUNS = vocabulary("motion movement move transit displacement")
 REST_NOUNS = vocabulary("rest standstill halt stop")
 MOMENTS = meanings(start="beginning start outset initially", end="end")
 FILLERS = vocabulary("""
     just only also even very quite really currently already always again too most more far much all
     together initially later soon first still there here ever almost completely perfectly whole
-    entire particular lone single sole actually variously straight
+    entire particular lone single sole actually variously straight steadily
+    constantly continuously consistently simply quietly
 """)
 
 # Verbs
@@ -162,20 +209,26 @@ TRAVEL = PLAIN_TRAVEL | vocabulary("""
     soar swoop dive drive ride cycle pedal bike skate ski surf slide roll taxi steer cross pass
     circle flee escape chase follow pursue trail lead approach retreat recede depart leave exit
     enter return rise ascend descend fall sink drop reverse veer swerve relocate charge trudge
+    bolt traverse scuttle scamper lope skip toddle meander zip whizz barrel scoot migrate
+    budge backtrack voyage steam motor trundle wend inch edge tread traipse parade stomp
     saunter pace prowl shuffle tumble coast chug navigate maneuver accelerate overtake arrive
 """)
 # Whoever does these to a thing goes where it goes.
 ESCORTING = TRAVEL | vocabulary("push pull carry drag tow wheel guide hold haul propel")
+ESCORTING -= vocabulary("move shift roll slide drop bounce pass")  # these send it on alone
+ESCORTING -= vocabulary("approach enter leave exit circle flee escape")
 # Having these done to it moves a thing.
-PROPELLING = ESCORTING - {"hold"} | vocabulary("throw kick toss blow")
-RESTING = vocabulary("stand sit lie rest sleep wait perch crouch squat kneel recline idle hover")
+PROPELLING = ESCORTING - {"hold"} | vocabulary("move shift roll slide throw kick toss blow")
+RESTING = vocabulary(
+    "stand sit lie rest sleep wait pause linger perch crouch squat kneel recline idle hover"
+)
 STAYING = vocabulary("stay remain keep hold")
-STOPPING = vocabulary("stop halt pause brake cease freeze quit")
+STOPPING = vocabulary("stop halt brake cease freeze quit")
 STARTING = vocabulary("start begin resume")
 CONTINUING = vocabulary("keep continue proceed")
 INTENDING = vocabulary("try attempt want prepare refuse fail pretend plan wait")
 TURNING = vocabulary("turn veer swerve curve swing circle wheel")
-ENTERING = vocabulary("enter appear emerge arrive reappear")
+ENTERING = vocabulary("enter appear emerge arrive reappear join")
 LEAVING = vocabulary("leave exit depart disappear vanish")
 FOLLOWING = vocabulary("follow chase pursue trail tail lag")
 OVERTAKING = vocabulary("overtake pass outrun outpace surpass")
@@ -183,8 +236,20 @@ BEING_PLACED = vocabulary("position locate situate place rank see show find be")
 WEARING = vocabulary("wear dress clothe sport have")
 HOLDING = vocabulary("hold carry")
 FACING = vocabulary("face look point stare gaze glance watch lean tilt")
+PLACING = BEING_PLACED | RESTING | STAYING | vocabulary("park fix root station")
+NOT_TRAVEL = (
+    PLACING | FACING | vocabulary("wave swing sway nod bend reach aim gesture bark eat graze")
+)
 VERTICAL = meanings(up="rise ascend", down="descend fall sink drop")
 HURRYING = vocabulary("run sprint dash dart race rush hurry speed zoom gallop")
-VERBS = (ESCORTING | RESTING | STAYING | STOPPING | STARTING | CONTINUING | TURNING | ENTERING) | (
-    LEAVING | FOLLOWING | OVERTAKING | WEARING | FACING | vocabulary("get take make change eat")
+ABSTRACT = (
+    vocabulary("""
+    direction course way time moment while play playtime fight battle brawl scuffle tussle duel
+    contest race event show act state pose search flight journey process midst fun effort size
+    attack rest walk run step meal turn speed pace bit inch view sight
+""")
+    | SPOTS
 )
+VERBS = TRAVEL | ESCORTING | RESTING | STAYING | STOPPING | STARTING | CONTINUING | TURNING
+VERBS |= ENTERING | LEAVING | FOLLOWING | OVERTAKING | WEARING | FACING
+VERBS |= vocabulary("get take make change eat double slow")

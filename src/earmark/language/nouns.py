@@ -135,7 +135,7 @@ _OTHERS = vocabulary("""
 
 
 def _read_kinds() -> dict[str, tuple[str, ...]]:
-    broader = {}
+    broader: dict[str, tuple[str, ...]] = {}
     for line in _KINDS.strip().splitlines():
         classes, nouns = (
             [name.replace("-", " ") for name in half.split()] for half in line.split(":")

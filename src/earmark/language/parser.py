@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from earmark.core.query import Constraint, Detail, Kind, Query, Thing
 from earmark.errors import InputError
@@ -9,6 +10,7 @@ from earmark.language import actions, nouns, places, timeline
 from earmark.language import lexicon as lex
 from earmark.language.clauses import Clause, Part, is_peer, read_clauses
 from earmark.language.phrases import NounPhrase, read_phrase
+from earmark.language.reading import softly
 from earmark.language.words import END, Word, read, spell
 
 MOST_CHARACTERS = 5000  # five minutes of speech
@@ -59,7 +61,13 @@ def parse(text: str) -> Query:
             unparsed.append(spell(clause.words) * (not meaning.constraints))
         else:
             doing.append(spell([clause.verb, *loose]))
-    subjects[0] = _with_stated_colours(subjects[0], clauses)
+    for colour, negated in _stated_colours(clauses)[:2]:  # "the car that is red" is the red car
+        phrase = f"{spell(colour.modifiers)} {subjects[0].phrase or 'object'}"
+        coloured = replace(subjects[0], phrase=phrase, colours=colour.thing().colours)
+        if negated:
+            details.append(Detail("", coloured, worn=True, negated=True))
+        else:
+            subjects[0] = replace(coloured, colours=subjects[0].colours + coloured.colours)
     return Query(
         text=text,
         subjects=tuple(subjects),
@@ -127,18 +135,21 @@ def _part_of(outer: NounPhrase, inner: NounPhrase) -> NounPhrase:
 def _subject(phrase: NounPhrase) -> tuple[Thing, list[Constraint], str]:
     """The thing, the constraints before its noun, and what it is doing: "the sleeping cat"."""
     constraints, used = places.of_modifiers(phrase)
-    known = nouns.is_mover(phrase.noun) or not phrase.noun
-    verbs = [word for word in phrase.modifiers if word.is_ing and word not in used and known]
+    verbs = [word for word in phrase.modifiers if word.is_ing and word not in used]
     verbs = [word for word in verbs if word.text not in phrase.noun.split()]
-    for verb in verbs:
-        constraints += actions.meaning(Clause(verb), phrase, under_way=False).constraints
-    used += verbs
+    readings = [actions.meaning(Clause(verb), phrase) for verb in verbs]
+    if nouns.is_mover(phrase.noun) or not phrase.noun:
+        constraints += [constraint for reading in readings for constraint in reading.constraints]
+        used += verbs
+    else:  # a rolling ball moves, but a walking stick is a kind of stick
+        constraints += [softly(c) for reading in readings for c in reading.constraints]
+        readings = []
     if phrase.head.noun in ("leader", "frontrunner"):
         constraints.append(Constraint(Kind.ORDER, "front"))
     thing = replace(phrase, modifiers=tuple(w for w in phrase.modifiers if w not in used)).thing()
     if phrase.owner and phrase.head.noun in nouns.PARTS:
         thing = replace(thing, phrase=f"{phrase.owner.thing().phrase}'s {thing.phrase}")
-    return thing, constraints, spell(verbs)
+    return thing, constraints, spell([r.clause.verb for r in readings if not r.verb_used])
 
 
 def _has_plural_verb(rest: Sequence[Word]) -> bool:
@@ -160,12 +171,14 @@ def _is_companion(part: Part) -> bool:
 
 
 def _is_colour(part: Part) -> bool:
-    return part.phrase is not None and not part.noun and bool(part.phrase.thing().colours)
+    return part.phrase is not None and not part.phrase.noun and bool(part.phrase.thing().colours)
 
 
 def _is_loose(part: Part) -> bool:
     """Whether it is neither a thing nor a colour, and so gives no detail."""
     if part.phrase is None or places.is_place(part):
+        return True
+    if part.noun in lex.ABSTRACT or part.link in ("during", "amid", "amidst"):
         return True
     is_pronoun = part.words[-1].text in lex.PRONOUNS | {"her"}
     return not (part.phrase.noun or _is_colour(part) or is_pronoun)
@@ -183,7 +196,7 @@ def _is_pose(part: Part) -> bool:
 def _details(clause: Clause, parts: list[Part], subject: NounPhrase) -> list[Detail]:
     details = []
     verb = clause.verb.verb
-    for part in parts:
+    for before, part in pairwise([Part(""), *parts]):
         if part.phrase is None or _is_loose(part) or _is_pose(part):
             continue
         thing = part.phrase.thing()
@@ -193,6 +206,8 @@ def _details(clause: Clause, parts: list[Part], subject: NounPhrase) -> list[Det
             continue
         is_first = part is clause.parts[0] and verb not in lex.BEING_PLACED
         link = spell([clause.verb] * is_first + [Word(part.link.replace("without", "with"))])
+        if part.link == "of" and places.is_place(before):  # "on the left of the tree"
+            link = f"{spell(before.words)} of"
         on_it = thing.noun == "clothes" or part.noun in nouns.CLOTHES | nouns.PARTS
         worn = on_it and part.link in ("in", "with", "without", "")
         worn &= bool(part.link) or verb in lex.HOLDING
@@ -202,18 +217,12 @@ def _details(clause: Clause, parts: list[Part], subject: NounPhrase) -> list[Det
     return details
 
 
-def _with_stated_colours(thing: Thing, clauses: list[Clause]) -> Thing:
-    """ "The car that is red" is the red car."""
-    for clause in clauses:
-        part = clause.parts[0] if clause.parts else Part("")
-        is_stated = clause.verb.verb in ("", "paint", "color", "colour") and not part.link
-        if (
-            is_stated
-            and part.phrase
-            and _is_colour(part)
-            and not (clause.foreign or clause.negated)
-        ):
-            colours = part.phrase.thing().colours
-            phrase = f"{spell(part.words)} {thing.phrase or 'object'}"
-            return replace(thing, phrase=phrase, colours=(*thing.colours, *colours))
-    return thing
+def _stated_colours(clauses: list[Clause]) -> list[tuple[NounPhrase, bool]]:
+    """The colours that the subject is said to be, and whether each is denied."""
+    return [
+        (part.phrase, clause.negated)
+        for clause in clauses
+        for part in clause.parts[:1]
+        if clause.verb.verb in ("", "paint", "color", "colour") and not clause.foreign
+        if part.phrase and not part.link and _is_colour(part)
+    ]

@@ -74,12 +74,25 @@ def read_phrase(words: Sequence[Word], start: int, is_subject: bool = False) -> 
     body: list[Word] = []
     while (word := ahead[at]) is not END:
         after = ahead[at + 1]
-        number = lex.NUMBERS.get(word.text) or (word.text.isdecimal() and int(word.text[:4]))
-        if number and not _has_head(body) and not (word.text == "one" and _is_pronoun(ahead, at)):
-            count = number
-        elif word.text == "one" and not _has_head(body):
+        number = lex.NUMBERS.get(word.text) or (word.text.isdecimal() and int(word.text[:3]))
+        is_open = not _has_head(body) or body[-1].text == "other"  # "the other two"
+        if number and is_open and not (word.text == "one" and _is_pronoun(ahead, at)):
+            # "A 1965 coupe" and "the three legged dog" are one each.
+            names_a_kind = after.noun in nouns.PARTS and not after.is_plural
+            names_a_kind |= after.text in ("legged", "wheeled", "eyed", "seater", "tone", "storey")
+            if (
+                determiners & {"a", "an"}
+                or number > 99
+                or (names_a_kind and _is_nominal(ahead[at + 2]))
+            ):
+                body.append(Word(word.text, adjective=word.text))
+            else:
+                count = number
+        elif word.text == "one" and is_open:
             body.append(Word("one", "one"))
-        elif _continues(body, word, after, is_subject or bool(determiners or count)):
+        elif determiners and not body and _is_bare_verb(word, after):
+            body.append(Word(word.text, word.text))  # "the crossing", "the act"
+        elif _continues(body, word, after, bool(determiners or count), is_subject):
             body.append(word)
         else:
             break
@@ -117,6 +130,12 @@ def _can_be_head(body: list[Word], has_determiner: bool) -> bool:
     return has_determiner and last.text in ("orange", "light")
 
 
+def _is_bare_verb(word: Word, after: Word) -> bool:
+    is_verb_only = word.verb and not word.noun and not word.is_past and not _describes(word)
+    leads_on = _is_nominal(after) or after.is_ing or after.text in ("and", ",", "one")
+    return bool(is_verb_only and not leads_on and after.text not in lex.SIDES)
+
+
 def _is_pronoun(words: Sequence[Word], at: int) -> bool:
     """ "The one moving left" against "one dog"."""
     after = words[at + 1]
@@ -134,13 +153,18 @@ def _is_nominal(word: Word) -> bool:
     return bool(word.noun or word.adjective)
 
 
-def _continues(body: list[Word], word: Word, after: Word, is_opened: bool) -> bool:
+def _continues(
+    body: list[Word], word: Word, after: Word, is_opened: bool, is_subject: bool
+) -> bool:
+    is_opened |= is_subject
     last = body[-1] if body else END
     if word.text in (",", "and", "or"):  # "blue and white bus"
         both_colours = last.text in lex.COLOUR_OF and after.text in {*lex.COLOUR_OF, *lex.SHADES}
         listed = is_opened and last.adjective and after.adjective and not _has_head(body)
+        if is_subject and last.is_ing and (after.is_ing or after.is_past):  # "moving and running"
+            return not _has_head(body)
         return both_colours or bool(listed and last.text not in lex.SIDES and _is_nominal(after))
-    if word.text in ("non", "not") and is_opened and not body:
+    if word.text == "not" and is_opened and not body:
         return after.verb == "move"
     if not (word.noun or word.verb or word.adjective or word.adverb):
         return False
@@ -154,12 +178,19 @@ def _continues(body: list[Word], word: Word, after: Word, is_opened: bool) -> bo
         if word.verb == "have" or word.text == "wearing":
             return False
         # Before a noun it describes ("the moving car"), unless the phrase has ended ("in red").
-        leads_on = _is_nominal(after) or after.text == "and" or (after.is_ing and not body)
+        if last.text in lex.SIDES and not is_subject:
+            return False  # "on the right stood a dog"
+        leads_on = _is_nominal(after) or after.text in ("and", "one") or (after.is_ing and not body)
         return leads_on and (is_opened or not body or after.noun in _ING_COMPOUNDS)
     if body and word.verb in lex.VERBS and word.is_plural and not nouns.is_known(word.noun):
         return after is END and word.verb not in lex.TRAVEL  # "the biggest walks away"
-    if last.text in ("left", "right") and word.text in lex.FILLERS | set(lex.SPEEDS):
-        return False
+    if last.text in lex.SIDES and not is_subject:  # "to the left slowly"
+        return (
+            word.text in lex.SIDES
+            or word.text in lex.PLACE_WORDS
+            or word.text in ("speed", "pace")
+            or (_is_nominal(word) and word.verb not in lex.VERBS and word.text not in lex.STILL)
+        )
     return bool(word.noun or word.adjective or (word.adverb and (is_opened or not body)))
 
 
@@ -189,7 +220,7 @@ def _extends_noun(head: Word, word: Word, after: Word) -> bool:
         return False
     if nouns.is_known(word.noun):
         return not (acts and word.verb in lex.VERBS and word.noun not in nouns.PARTS)
-    if word.is_plural:  # "dog barks" against "graffiti letters"
+    if word.text != word.verb:  # "dog barks" against "graffiti letters"
         return not (acts or word.verb in lex.VERBS or after.text in lex.DETERMINERS)
     bare_verb = acts and word.verb in lex.VERBS and after is not END  # "dog walk left"
     return not (head.is_plural or bare_verb or head.noun in nouns.SAME_IN_PLURAL)

@@ -6,12 +6,13 @@ from dataclasses import replace
 from earmark.core.query import Constraint, Kind
 from earmark.language import lexicon as lex
 from earmark.language import nouns
-from earmark.language.clauses import Part, is_peer
+from earmark.language.clauses import Part
 from earmark.language.phrases import NounPhrase
 from earmark.language.words import Word
 
 _PLACE_TERMS = {*lex.SIDES, *lex.LINE_ENDS, *lex.ORDINALS, *lex.HEADING_WORDS, *lex.PLACE_WORDS}
-_PLACE_TERMS |= lex.FILLERS | lex.PICTURE | {"extreme", "opposite", "other", "same", "and"}
+_PLACE_TERMS |= lex.FILLERS | lex.PICTURE | lex.vocabulary("extreme opposite other same and motion")
+_AFTER_A_PLACE = lex.vocabulary("hand side place placed ranked")  # "left hand car", "second place"
 
 
 def is_place(part: Part) -> bool:
@@ -20,15 +21,10 @@ def is_place(part: Part) -> bool:
         return False
     own = part.phrase.determiners & lex.POSSESSIVES and "way" not in part.terms
     is_hand = part.noun == "hand" and part.link not in ("on", "to")
-    return not (own or is_hand) and _PLACE_TERMS.issuperset(part.terms)
-
-
-def is_of_the_picture(parts: Sequence[Part], at: int, subject: NounPhrase) -> bool:
-    """False for "the left of the tree"; true for "the left", and the left of the frame or herd."""
-    after = parts[at + 1] if at + 1 < len(parts) else Part("")
-    if after.link != "of" or after.phrase is None:
-        return True
-    return after.noun in lex.PICTURE or is_peer(after.phrase, subject)
+    terms = part.terms[:-1] if part.link == "as" else part.terms  # "as the fourth one"
+    if own or is_hand or terms == ["other"]:
+        return False
+    return _PLACE_TERMS.issuperset(terms)
 
 
 def sides(terms: Sequence[str]) -> list[str]:
@@ -44,6 +40,14 @@ def place(terms: Sequence[str], in_a_group: bool = False) -> list[Constraint]:
         return [Constraint(Kind.POSITION, side, rank=rank or 1) for side in found]
     end = next((lex.LINE_ENDS[term] for term in terms if term in lex.LINE_ENDS), None)
     return [Constraint(Kind.ORDER, end or "front", rank=rank or 1)] if end or rank else []
+
+
+def behind(part: Part) -> Constraint:
+    """Behind the leader is second, and behind the third is fourth."""
+    ahead = [lex.ORDINALS[term] for term in part.terms if term in lex.ORDINALS]
+    if ahead or {"leader", "leading", "lead", "frontmost"} & set(part.terms):
+        return Constraint(Kind.ORDER, "front", rank=max(ahead, default=1) + 1)
+    return Constraint(Kind.ORDER, "following")
 
 
 def compared(word: Word, emphatic: bool = False) -> Constraint | None:
@@ -64,6 +68,8 @@ def of_modifiers(phrase: NounPhrase) -> tuple[list[Constraint], list[Word]]:
     placed: list[str] = []
     name = phrase.noun.split()
     terms = phrase.terms
+    heads = any(word.is_ing and word.verb in lex.TRAVEL for word in phrase.modifiers[1:2])
+    heads &= len(phrase.modifiers) > 1 and phrase.modifiers[0].text in ("left", "right")
     for word in phrase.modifiers:
         text, constraint = word.text, None
         if text in name and len(name) > 1 and nouns.is_known(phrase.noun):
@@ -72,17 +78,17 @@ def of_modifiers(phrase: NounPhrase) -> tuple[list[Constraint], list[Word]]:
             constraint = Constraint(Kind.MOVING, negated=True)
         elif text in lex.HEADING_WORDS and "facing" not in terms:
             constraint = Constraint(Kind.DIRECTION, lex.HEADING_WORDS[text])
-        elif text in ("left", "right") and ({"moving", "going", "bound"} & set(terms)):
+        elif text in ("left", "right") and (heads or "bound" in terms):
             constraint = Constraint(Kind.DIRECTION, text)
         elif text in ("moving", "mobile") and phrase.head.noun not in ("phone", "home"):
-            constraint = Constraint(Kind.MOVING, negated=bool({"non", "not"} & set(terms)))
+            constraint = Constraint(Kind.MOVING, negated="not" in terms)
         elif text in lex.SIDES or text in lex.LINE_ENDS or text in lex.ORDINALS:
             # A left hand is the person's left, wherever it is in the picture.
             is_own_side = phrase.head.noun in nouns.PARTS and not text.endswith("most")
             if not is_own_side and "facing" not in terms and text not in ("head", "tail", "end"):
                 placed.append(text)
                 used.append(word)
-        elif text in ("non", "not", "bound", "going"):
+        elif text in ("not", "bound", "going", "next") or (placed and text in _AFTER_A_PLACE):
             used.append(word)
         else:
             constraint = compared(word, emphatic="most" in terms)

@@ -39,7 +39,8 @@ def _steps(constraint: Constraint) -> tuple[str, ...]:
 
 def _stages(constraints: list[Constraint]) -> list[Constraint]:
     """A clause's part in a sequence. Its directions hold at once, unless they are opposed."""
-    ways = sorted((c for c in constraints if c.kind == Kind.DIRECTION), key=lambda c: c.soft)
+    ways = [c for c in constraints if c.kind == Kind.DIRECTION]
+    ways.sort(key=lambda c: c.soft)
     ways = [c for c in ways if c is ways[0] or (not c.soft and c.value == OPPOSITE[ways[0].value])]
     changes = [c for c in constraints if c.kind == Kind.SEQUENCE]
     starts = [c for c in changes if c.steps[0] == "still"]
@@ -52,7 +53,8 @@ def _as_sequence(
     found: list[Constraint], stages: list[Constraint], in_order: bool
 ) -> list[Constraint]:
     steps: list[str] = []
-    for step in (step for stage in stages for step in _steps(stage)):
+    # "Slows down and stops" tells of one stop.
+    for step in (step for told, _ in groupby(map(_steps, stages)) for step in told):
         if steps and steps[-1] == "moving" and step != "still":
             steps[-1] = step  # "starts moving, to the left"
         elif not steps or step != "moving" or steps[-1] == "still":
@@ -62,8 +64,9 @@ def _as_sequence(
     changes = any(stage.kind == Kind.SEQUENCE and not stage.soft for stage in stages)
     firm = [stage for stage in stages if not stage.soft]
     contradicts = {"still"} < {step for stage in firm for step in _steps(stage)}
-    if len(stages) < 2 or len(steps) < 2:
-        return found
+    if len(set(map(_steps, stages))) < 2 or len(steps) < 2:
+        # "Stands still, then turns" is still for only part of the time.
+        return [replace(c, soft=c.soft or (in_order and _steps(c) == ("still",))) for c in found]
     if not (in_order or opposed or changes or contradicts):
         # "Sitting on a cart and moving left" happen at once, so the implied one gives way.
         if "still" in steps and firm:
@@ -72,10 +75,11 @@ def _as_sequence(
     is_firm = changes or len(firm) == len(stages) or (in_order and _is_stated_start(stages))
     sequence = Constraint(Kind.SEQUENCE, steps=tuple(steps), soft=not is_firm)
     # A firm direction still holds for its stretch when the rest is only implied.
+    staged = set(stages)
     kept = [
         c
         for c in found
-        if c not in stages or (not is_firm and not c.soft and c.kind == Kind.DIRECTION)
+        if c not in staged or (not is_firm and not c.soft and c.kind == Kind.DIRECTION)
     ]
     return [*(c for c in kept if c.kind != Kind.MOVING), sequence]
 
@@ -104,7 +108,9 @@ def _with_ranks(found: list[Constraint]) -> list[Constraint]:
         elif from_side:  # "the first on the left", "the last one on the right"
             return rest
         elif (
-            other.kind in _EVENTS and not other.negated and (other.value or other.kind != Kind.TURN)
+            other.kind in _EVENTS
+            and not other.negated
+            and (other.value or other.kind != Kind.TURN or not other.soft)
         ):
             end = "first" if ordinal.value == "front" else "last"
             if other.kind == Kind.ENTER and end == "first":  # it may be there from the start

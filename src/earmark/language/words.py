@@ -61,7 +61,18 @@ def read(text: str) -> list[Word]:
     words = [look_up(token) for token in _join_idioms(_mend_homophones(tokens))]
     while words and words[-1].text == ",":
         words.pop()
-    return words
+    trios = zip([END, *words], words, [*words[1:], END], strict=False)
+    return [_in_context(*trio) for trio in trios]
+
+
+def _in_context(before: Word, word: Word, after: Word) -> Word:
+    """A few grammar words also name or describe things: "a trash can", "the round table"."""
+    is_auxiliary = after.verb == after.text != "" or after.text in {*lex.PRONOUNS, "not", "be"}
+    if word.text == "can" and not is_auxiliary:
+        return Word("can", noun="can")
+    if word.text in ("round", "near", "opposite") and before.text in ("the", "a"):
+        return Word(word.text, adjective=word.text)
+    return word
 
 
 @lru_cache(maxsize=4096)
@@ -70,7 +81,12 @@ def look_up(text: str) -> Word:
 
     if text in _CLOSED:
         return Word(text)
-    if text in lex.HEADING_WORDS or text in ("back-and-forth", "initially", "variously"):
+    if text in lex.HEADING_WORDS or text in (
+        "back-and-forth",
+        "initially",
+        "variously",
+        "offscreen",
+    ):
         return Word(text, adjective=text, adverb=True)
     found = {part: lemmas[0] for part, lemmas in getAllLemmas(text).items()}
     if text.endswith("ing") and "VERB" in found and not nouns.is_known(text):
@@ -82,7 +98,8 @@ def look_up(text: str) -> Word:
     elif not noun and nouns.is_known(text.removesuffix("s")):
         noun = text.removesuffix("s")
     adjective = found.get("ADJ", "")
-    if text in lex.COLOUR_OF or text in lex.ORDINALS or text in lex.STILL or text in lex.SIDES:
+    is_side = text in lex.SIDES and not noun
+    if text in lex.COLOUR_OF or text in lex.ORDINALS or text in lex.STILL or is_side:
         adjective = adjective or text
     verb = "" if text in _IRREGULAR and text != "leaves" else found.get("VERB", "")
     return Word(
@@ -116,6 +133,7 @@ def _mend_homophones(tokens: list[str]) -> list[str]:
             look_up(word).is_plural or word in nouns.SAME_IN_PLURAL
             for word in tokens[n + 1 : n + 4]
         )
+        names_a_thing = any(nouns.is_known(look_up(word).noun) for word in tokens[n + 2 : n + 4])
         if token in ("to", "too", "for") and opens_phrase and after not in lex.DETERMINERS:
             token = "four" if token == "for" else "two"
         elif token in ("two", "too") and (
@@ -126,7 +144,7 @@ def _mend_homophones(tokens: list[str]) -> list[str]:
             token = "right"
         elif token == "stationery" and after not in ("", ",") and after not in lex.PREPOSITIONS:
             token = "stationary"
-        elif token == "it" and after == "'s" and before in ("and", "with"):
+        elif token == "it" and after == "'s" and before in ("and", "with") and names_a_thing:
             token = "its"
         elif token == "'s" and before == "its":
             continue
