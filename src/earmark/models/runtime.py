@@ -12,7 +12,7 @@ import platform
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -48,12 +48,12 @@ class Runtime:
         return accelerator() or "openvino"
 
     def load(self, checkpoint: Checkpoint, recipe: str) -> Network:
-        """`recipe` is "module.function" in `models.graphs`: it takes a folder, returns a Graph."""
+        """`recipe` is "module.function.option…": what in `models.graphs` builds the Graph."""
         if self.backend != "openvino":
             from earmark.models.graphs.eager import run_eagerly
 
             return run_eagerly(recipe, checkpoint.folder, self.backend)
-        return _compile(self._converted(checkpoint, recipe))
+        return _compile(self.converted(checkpoint, recipe))
 
     def folder_for(self, checkpoint: Checkpoint, recipe: str) -> Path:
         """A cache folder that changes with the weights, the recipe's source and OpenVINO."""
@@ -65,7 +65,7 @@ class Runtime:
         digest = hashlib.sha256(source.read_bytes() + repr(versions).encode()).hexdigest()
         return cache_folder() / "models" / f"{recipe}-{digest[:16]}"
 
-    def _converted(self, checkpoint: Checkpoint, recipe: str) -> Path:
+    def converted(self, checkpoint: Checkpoint, recipe: str) -> Path:
         folder = self.folder_for(checkpoint, recipe)
         model = folder / "model.xml"
         if not model.exists():
@@ -74,6 +74,25 @@ class Runtime:
                 if not model.exists():
                     _convert(checkpoint, recipe, model)
         return model
+
+
+class Networks:
+    """One checkpoint's networks by recipe, each loaded when first asked for."""
+
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
+        self._checkpoint, self._runtime = checkpoint, runtime
+        self._loaded: dict[str, Network] = {}
+
+    def __getitem__(self, recipe: str) -> Network:
+        if recipe not in self._loaded:
+            self._loaded[recipe] = self._runtime.load(self._checkpoint, recipe)
+        return self._loaded[recipe]
+
+    def prepare(self, recipes: Iterable[str]) -> None:
+        """Do now the one-time conversions that first use would do."""
+        if self._runtime.backend == "openvino":
+            for recipe in recipes:
+                self._runtime.converted(self._checkpoint, recipe)
 
 
 def _convert(checkpoint: Checkpoint, recipe: str, model: Path) -> None:

@@ -19,7 +19,7 @@ class Graph:
 
 
 def build(recipe: str, folder: Path) -> Graph:
-    module, function = recipe.split(".")
-    graph = getattr(importlib.import_module(f"{__name__}.{module}"), function)(folder)
+    module, function, *options = recipe.split(".")
+    graph = getattr(importlib.import_module(f"{__name__}.{module}"), function)(folder, *options)
     graph.module.eval()
     return graph

@@ -1,0 +1,49 @@
+"""How much work the tracker spends on a frame, and on which pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from earmark.core.rle import Size
+from earmark.models.sam.patch import inside
+from earmark.models.sam.view import View
+
+_MOST_OBLONG = 1.6
+_NEARLY_WHOLE = 0.7
+
+
+@dataclass(frozen=True)
+class Effort:
+    sides: tuple[int, int] = (256, 384)  # the encoder's size for small and for large objects
+    large: float = 0.35  # an object is large when its crop spans this much of the frame's diagonal
+    context: float = 1.3  # a crop's size, in sizes of its object
+    thinning: int = 2  # see `Sam.memorise`
+    stride: int = 4  # the most frames from one full pass to the next
+    tolerance: float = 0.9  # the IoU at which carried masks are trusted
+    precision: str = "int8"
+
+    def whole_frame(self, size: Size) -> View:
+        return View((0, 0, size[1], size[0]), self.sides[1])
+
+    def side_for(self, object_extent: np.ndarray, size: Size) -> int:
+        spanned = np.hypot(*self._crop_extent(object_extent, size)) / np.hypot(*size)
+        return self.sides[1] if spanned >= self.large else self.sides[0]
+
+    def view(self, middle: np.ndarray, object_extent: np.ndarray, size: Size, side: int) -> View:
+        """A crop round an object, slid into the frame. Objects that fill the frame share it."""
+        wanted, frame = self._crop_extent(object_extent, size), np.array(size[::-1])
+        if wanted.prod() >= _NEARLY_WHOLE * frame.prod():
+            wanted = frame
+        low = np.clip(middle - wanted / 2, 0, frame - wanted)
+        return View(inside(np.concatenate([low, low + wanted]), size), side)
+
+    def _crop_extent(self, object_extent: np.ndarray, size: Size) -> np.ndarray:
+        wanted = np.maximum(object_extent * self.context + max(size) / 40, max(size) / 8)
+        return np.minimum(np.maximum(wanted, wanted.max() / _MOST_OBLONG), size[::-1])
+
+
+EFFORTS = {
+    "fast": Effort(sides=(256, 256), stride=8, tolerance=0.8),
+    "balanced": Effort(),
+    "best": Effort(sides=(384, 512), stride=1, precision="float"),
+}

@@ -1,0 +1,169 @@
+"""Follows one object in one direction of time, with bounded state."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from earmark.core.rle import Image, Size
+from earmark.models.sam import flow
+from earmark.models.sam.network import RECENT_POINTERS, Features, Guess, Memory
+from earmark.models.sam.patch import Patch, centre, extent, overlap
+from earmark.models.sam.start import Start
+
+_LOST_THREAD = 0.5  # carried masks that agree less than this: the stride was too long
+_CAREFUL_STEPS = 4
+_WIDER = 1.7
+_SEARCH_EVERY = 8  # frames between searches of the whole frame for a lost object
+_EXPECTATION = 0.25  # how much a guess gains by lying where the object was heading
+
+
+@dataclass(frozen=True)
+class Sighting:
+    patch: Patch
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Look:
+    """One full pass over a frame."""
+
+    features: Features
+    guess: Guess
+
+    @property
+    def sighting(self) -> Sighting:
+        presence = 1 / (1 + float(np.exp(-self.guess.presence)))
+        return Sighting(self.guess.patch, self.guess.quality * presence)
+
+
+class Follower:
+    def __init__(self, start: Start) -> None:
+        self._start, self._sam, self._effort = start, start.sam, start.effort
+        self._recent: deque[Memory] = deque(maxlen=RECENT_POINTERS)
+        self.last = Look(start.features, start.guess).sighting
+        self._extent = extent(start.guess.patch.bounds)  # shrinks slowly, to ride out occlusion
+        self._velocity = np.zeros(2)
+        self._unseen = 0  # frames since `last`
+        self._stride, self._careful = 1, 0
+
+    def advance(self, frames: Sequence[Image]) -> Iterator[Sighting | None]:
+        """One item for each frame but the first, which is where the follower now stands."""
+        at = 0
+        while at < len(frames) - 1:
+            stretch = frames[at : at + self._stride + 1]
+            found = self._seek(stretch) if self._unseen else self._step(stretch)
+            at += len(found)
+            yield from found
+
+    def _step(self, frames: Sequence[Image]) -> list[Sighting | None]:
+        """Pass over the last frame and fill in the others, or else go one frame only."""
+        gap = len(frames) - 1
+        look = self._look(frames[-1], self._expected(gap))
+        if gap == 1:
+            self._careful = max(self._careful - 1, 0)
+            self._stride = 1 if self._careful else min(2, self._effort.stride)
+            return [self._settle(look, gap)]
+        if look:
+            _, agreement = middle = self._carry(frames, self.last, look.sighting)
+            if agreement >= _LOST_THREAD:
+                filled = self._fill(frames, self.last, look.sighting, middle)
+                smooth = agreement >= self._effort.tolerance
+                self._stride = min(2 * gap if smooth else max(gap // 2, 2), self._effort.stride)
+                return [*filled, self._settle(look, gap)]
+        self._careful = _CAREFUL_STEPS
+        return self._step(frames[:2])
+
+    def _seek(self, frames: Sequence[Image]) -> list[Sighting | None]:
+        """While the object is hidden, glance ahead, and go frame by frame once it shows."""
+        gap = len(frames) - 1
+        look = self._look(frames[-1], self._expected(gap))
+        if look and gap > 1:
+            self._stride, self._careful = 1, _CAREFUL_STEPS
+            return self._seek(frames[:2])
+        due = (self._unseen + gap) // _SEARCH_EVERY > self._unseen // _SEARCH_EVERY
+        if not look and due and (elsewhere := self._start.search(frames[-1])):
+            look = self._look(frames[-1], elsewhere)
+        self._careful = max(self._careful - 1, 0)
+        self._stride = 1 if self._careful else min(1 + self._unseen // 2, self._effort.stride)
+        return [*[None] * (gap - 1), self._settle(look, gap)]
+
+    def _fill(
+        self,
+        frames: Sequence[Image],
+        first: Sighting,
+        last: Sighting,
+        carried: tuple[Patch, float] | None = None,
+    ) -> list[Sighting]:
+        """Sightings strictly between two known ones, halving the gap each time."""
+        if len(frames) < 3:
+            return []
+        half = len(frames) // 2
+        patch, agreement = carried or self._carry(frames, first, last)
+        middle = Sighting(patch, min(first.confidence, last.confidence))
+        if agreement < self._effort.tolerance and (
+            look := self._look(frames[half], patch if patch.area else first.patch)
+        ):
+            middle = look.sighting
+        before = self._fill(frames[: half + 1], first, middle)
+        return [*before, middle, *self._fill(frames[half:], middle, last)]
+
+    def _carry(
+        self, frames: Sequence[Image], first: Sighting, last: Sighting
+    ) -> tuple[Patch, float]:
+        half = len(frames) // 2
+        ends = (frames[0], first.patch), (frames[-1], last.patch)
+        return flow.between(ends[0], frames[half], ends[1], half / (len(frames) - 1))
+
+    def _expected(self, gap: int) -> Patch:
+        return self.last.patch.moved(self._velocity * min(gap + self._unseen, 12))
+
+    def _look(self, image: Image, expected: Patch) -> Look | None:
+        """A full pass where the object should be; a wider one if it is not all there."""
+        size, side = image.shape[:2], self._start.features.view.side
+        middle, reach = centre(expected.bounds), np.maximum(self._extent, extent(expected.bounds))
+        look = None
+        for widening in (_WIDER,) if self._unseen else (1, _WIDER):
+            view = self._effort.view(middle, reach * widening, size, side)
+            if look and view == look.features.view:
+                break
+            look = self._look_in(self._sam.encode(image, view), expected)
+            if look.guess.is_there:
+                if not _is_cut(look.guess.patch, size):
+                    break
+                middle = centre(look.guess.patch.bounds)
+        return look if look and look.guess.is_there else None
+
+    def _look_in(self, features: Features, expected: Patch) -> Look:
+        guesses = self._sam.recall(features, self._start.anchor, list(self._recent))
+        heading = expected.over(features.view.box, features.fine.shape[:2])
+        best = max(
+            guesses, key=lambda g: g.quality + _EXPECTATION * overlap(g.patch.logits, heading)
+        )
+        return Look(features, best)
+
+    def _settle(self, look: Look | None, gap: int) -> Sighting | None:
+        """Move on to a frame, and remember what was seen there."""
+        if look is None:
+            self._unseen += gap
+            return None
+        step = self._recent[0].step + 1 if self._recent else 1
+        self._recent.appendleft(
+            self._sam.memorise(look.features, look.guess, step, self._effort.thinning)
+        )
+        bounds = look.guess.patch.bounds
+        velocity = (centre(bounds) - centre(self.last.patch.bounds)) / (gap + self._unseen)
+        if self._unseen:
+            velocity = self._velocity  # where it came back says little about where it is going
+        self._velocity = velocity if step == 1 else (velocity + self._velocity) / 2
+        self._extent = np.maximum(extent(bounds), self._extent * 0.96**gap)
+        self.last, self._unseen = look.sighting, 0
+        return self.last
+
+
+def _is_cut(patch: Patch, size: Size) -> bool:
+    """Whether a mask runs into an edge of its view that is not an edge of the frame."""
+    mask = patch.logits > 0
+    touches = [mask[:, 0].any(), mask[0].any(), mask[:, -1].any(), mask[-1].any()]
+    return bool((np.not_equal(patch.box, (0, 0, size[1], size[0])) & touches).any())

@@ -1,0 +1,87 @@
+"""A soft mask over a box of the frame, which can be redrawn over any other box."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from earmark.core import rle
+from earmark.core.rle import Box, Mask, Rle, Size
+
+SURE = 10.0  # the logit of a pixel that is known
+
+
+@dataclass(frozen=True)
+class Patch:
+    box: Box
+    logits: np.ndarray
+
+    @classmethod
+    def of(cls, mask: Mask) -> "Patch":
+        return cls(
+            (0, 0, mask.shape[1], mask.shape[0]), np.where(mask, SURE, -SURE).astype(np.float32)
+        )
+
+    @cached_property
+    def area(self) -> float:
+        return float(np.count_nonzero(self.logits > 0) * self._pitch.prod())
+
+    @cached_property
+    def bounds(self) -> Box:
+        x, y, width, height = cv2.boundingRect((self.logits > 0).view(np.uint8))
+        corners = self.box[:2] + np.array([[x, y], [x + width, y + height]]) * self._pitch
+        x0, y0, x1, y1 = corners.ravel().tolist()
+        return x0, y0, x1, y1
+
+    def over(self, box: Box, size: Size) -> np.ndarray:
+        """The logits of `box`, sampled at `size`. Whatever lies outside the patch is background."""
+        scale = np.subtract(box[2:], box[:2]) / size[::-1] / self._pitch
+        shift = np.subtract(box[:2], self.box[:2]) / self._pitch + scale / 2 - 0.5
+        # One repeated pixel keeps an object that reaches the patch's edge from fading there.
+        return cv2.warpAffine(
+            cv2.copyMakeBorder(self.logits, 1, 1, 1, 1, cv2.BORDER_REPLICATE),
+            np.array([[scale[0], 0, shift[0] + 1], [0, scale[1], shift[1] + 1]]),
+            size[::-1],
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderValue=-SURE,
+        )
+
+    def moved(self, shift: np.ndarray) -> "Patch":
+        x0, y0, x1, y1 = (np.array(self.box) + np.tile(shift, 2)).tolist()
+        return Patch((x0, y0, x1, y1), self.logits)
+
+    def encoded(self, size: Size) -> Rle | None:
+        """The mask on a frame of `size`, or None when no pixel is left."""
+        x0, y0, x1, y1 = inside(
+            np.array(self.bounds) + np.outer([-1, 1], self._pitch).ravel(), size
+        )
+        mask = np.zeros(size, np.bool_)
+        mask[y0:y1, x0:x1] = self.over((x0, y0, x1, y1), (y1 - y0, x1 - x0)) > 0
+        return rle.encode(mask) if mask[y0:y1, x0:x1].any() else None
+
+    @cached_property
+    def _pitch(self) -> np.ndarray:
+        return np.subtract(self.box[2:], self.box[:2]) / self.logits.shape[::-1]
+
+
+def inside(box: Box | np.ndarray, size: Size) -> tuple[int, int, int, int]:
+    """The whole pixels of a box that lie in the frame; at least one."""
+    low = np.clip(np.floor(box[:2]), 0, np.array(size[::-1]) - 1)
+    high = np.clip(np.ceil(box[2:]), low + 1, size[::-1])
+    x0, y0, x1, y1 = np.concatenate([low, high]).astype(int).tolist()
+    return x0, y0, x1, y1
+
+
+def centre(box: Box) -> np.ndarray:
+    return np.add(box[:2], box[2:]) / 2
+
+
+def extent(box: Box) -> np.ndarray:
+    return np.subtract(box[2:], box[:2])
+
+
+def overlap(first: np.ndarray, second: np.ndarray) -> float:
+    """The IoU of two equally shaped logit maps."""
+    first, second = first > 0, second > 0
+    return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)
