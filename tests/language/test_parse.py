@@ -33,6 +33,8 @@ def firm(sentence):
         ("the three-legged dog", Thing("dog", "three legged dog")),
         ("a 1965 coupe", Thing("coupe", "1965 coupe")),
         ("the round trash can", Thing("trash can", "round trash can")),
+        ("a gathering of pigeons", Thing("pigeon", "pigeon", plural=True)),
+        ("the keeper responsible for the goat", Thing("keeper", "keeper")),
         ("every duck", Thing("duck", "duck", plural=True)),
         ("the sheep are grazing", Thing("sheep", "sheep", plural=True)),
         ("the one moving left", Thing("", "")),
@@ -55,6 +57,9 @@ def test_the_subject(sentence, thing):
         ("the camel with its rider", ["camel", "rider"]),
         ("the van and the people in it, going right", ["van", "person"]),
         ("the man in red and the woman in blue", ["man", "woman"]),
+        ("both the scooter and the man on it", ["scooter", "man"]),
+        ("the bike with two people on it", ["bike", "person"]),
+        ("the man walking along with the dog", ["man"]),
         ("the horse with its head down", ["horse"]),
         ("the man with a hat and a dog", ["man"]),
         ("the man between the car and the tree", ["man"]),
@@ -70,6 +75,7 @@ def test_details_say_what_is_worn_and_what_is_denied():
         Detail("pushing", Thing("pram", "pram")),
         Detail("with", Thing("hat", "hat"), worn=True, negated=True),
     )
+    assert [d.thing.noun for d in parse("the dog beside the man in a hat").details] == ["man"]
     (denied,) = parse("the car that isn't red").details
     assert (denied.thing.colours, denied.negated) == (("red",), True)
 
@@ -107,6 +113,10 @@ def test_details_say_what_is_worn_and_what_is_denied():
         ("the fox on the far left at the beginning", ["at the left at the start"]),
         ("all the foxes except the one that is moving left", ["not moving left"]),
         ("the fox that is the biggest", ["biggest"]),
+        ("the fox on its way to the left", ["moving left"]),
+        ("the fox that goes the fastest", ["fastest"]),
+        ("the fox that enters the shot last", ["entering", "last to enter"]),
+        ("the car that the other one overtakes", ["overtaken"]),
         ("the car that gets passed", ["overtaken"]),
     ],
 )
@@ -137,6 +147,8 @@ def test_what_is_stated(sentence, constraints):
         "the man about to walk left",
         "the car not moving toward the tree",
         "the car turning left",
+        "the dog beside the man in a red shirt walking left",
+        "the fox that ends up standing still",
         "the car moving left or right",
         "the man who got in the car parked by the road",
         "the man standing still, then turning around",

@@ -76,6 +76,8 @@ def in_words(constraint: Constraint) -> str:
             return f"entering from the {value}" if value else "entering"
         case Kind.LEAVE:
             return f"leaving at the {value}" if value else "leaving"
+        case Kind.SIZE if value == "middle":
+            return "medium-sized"
         case Kind.TIMING:
             return f"{nth}{'' if nth and value == 'first' else value + ' '}to {constraint.steps[0]}"
         case Kind.POSITION | Kind.ORDER if value not in _SUPERLATIVES and value != "following":

@@ -81,22 +81,17 @@ def _progress(path: Path, heading: str) -> Floats:
     return _stretches(path.course @ HEADINGS[heading])
 
 
-def _distance(path: Path) -> Floats:
-    course = path.course
-    return np.triu(np.linalg.norm(course[None, :] - course[:, None], axis=2))
-
-
 def _heads(path: Path, heading: str) -> float:
     """A clear stretch is enough, but the more of its travel goes that way, the better."""
     along, against = _progress(path, heading).max(), _progress(path, OPPOSITE[heading]).max()
-    share = along / max(_distance(path).max(), 1e-9)
+    share = along / max(path.distances.max(), along, 1e-9)
     # A wobble on a long journey elsewhere is not a stretch; a few bodies always are.
     matters = max(ramp(share, 0.08, 0.35), ramp(along, 0.7, 1.5 if heading in _DEPTHS else 3))
     purity = along / max(along + against, 1e-9)
     value = float(path.clarity(along) * matters * (0.7 + 0.2 * purity + 0.1 * share))
     # Depth and height are hard to read on something that travels, unless it does the opposite.
     if heading not in ("left", "right"):
-        unclear = path.clarity(_distance(path).max()) * (1 - path.clarity(against - along))
+        unclear = path.clarity(path.distances.max()) * (1 - path.clarity(against - along))
         value = max(value, UNLIKELY * float(max(unclear, path.clipped.any(axis=1).mean())))
     return value
 
@@ -104,7 +99,7 @@ def _heads(path: Path, heading: str) -> float:
 def _rests(path: Path) -> Floats:
     """At [a, b], how surely it rests from a to b, next to its own pace when it moves."""
     seconds = _stretches(path.frames / path.fps)
-    distance = _distance(path)
+    distance = path.distances
     pace = np.percentile(np.diagonal(distance, 1) / np.diagonal(seconds, 1), 90)
     farthest = np.maximum.accumulate(distance, axis=1)  # there and back is not a rest
     slowness = 1 - ramp(farthest / np.maximum(pace * seconds, 1e-9), 0.12, 0.4)
@@ -117,7 +112,7 @@ def _is_still(path: Path) -> float:
     if still >= 0.5:
         return still
     seconds = _stretches(path.frames / path.fps)
-    rest = seconds[(_rests(path) > 0.75) & (path.clarity(_distance(path)) < 0.25)].max(initial=0)
+    rest = seconds[(_rests(path) > 0.75) & (path.clarity(path.distances) < 0.25)].max(initial=0)
     for_a_while = 0.45 * ramp(rest / seconds.max(), 0.15, 0.6)
     for_long = 0.7 * ramp(rest, LONG_REST_SECONDS / 2, LONG_REST_SECONDS)
     return max(still, path.temper(float(max(for_a_while, for_long))))
@@ -135,11 +130,9 @@ def _in_order(path: Path, steps: Sequence[str]) -> float:
 def _evidence(path: Path, step: str) -> Floats:
     if step == "still":
         return _rests(path)
-    if step == "moving":
-        return path.clarity(_distance(path))
-    progress = _progress(path, step)
-    matters = ramp(progress, 0.05 * (whole := min(_distance(path).max(), 10) + 1e-9), 0.2 * whole)
-    return np.minimum(path.clarity(progress), matters)
+    progress = path.distances if step == "moving" else _progress(path, step)
+    whole = min(path.distances.max(), 10) + 1e-9  # a wobble on a long journey is no step
+    return np.minimum(path.clarity(progress), ramp(progress / whole, 0.08, 0.25))
 
 
 def _turns_back(path: Path) -> float:
@@ -152,7 +145,7 @@ def _turns_back(path: Path) -> float:
 
 def _may_turn_on_the_spot(path: Path) -> float:
     """A path cannot show a turn made while standing, or within a short way."""
-    return float(max(_rests(path).max(), 1 - path.clarity(_distance(path).max() / 2)))
+    return float(max(_rests(path).max(), 1 - path.clarity(path.distances.max() / 2)))
 
 
 def _bends(path: Path) -> float:

@@ -51,12 +51,17 @@ class Path:
         return np.column_stack([self.travel / self.body, self.growth / GROWTH_PER_BODY])
 
     @property
+    def distances(self) -> Floats:
+        """At [a, b], how many bodies lie between moment a and a later moment b."""
+        course = self.course * (1, 1, 0.6)  # being hidden can pass for moving away
+        return np.triu(np.linalg.norm(course[None, :] - course[:, None], axis=2))
+
+    @property
     def mobility(self) -> float:
         """How surely it moves against the scenery: 0 is still, 0.5 is unknown."""
         if len(self.frames) < 2:
             return 0.5
-        reach = np.linalg.norm(np.ptp(self.course, axis=0))
-        return self.temper(float(self.clarity(reach)))
+        return self.temper(float(self.clarity(self.distances.max())))
 
     def clarity(self, distance: np.ndarray | np.floating | float) -> np.ndarray:
         """0 to 1: how plainly a distance, in bodies, is travel and not noise."""

@@ -68,7 +68,8 @@ def _add_what_the_verb_implies(reading: Reading) -> None:
         is_carried = any(
             nouns.is_mover(part.noun) and part.link in ("on", "in") for part in clause.parts
         )
-        if not (clause.has("up", "out") or is_carried):
+        in_view = any(part.noun in lex.PICTURE and part.link == "in" for part in clause.parts)
+        if not (clause.has("up", "out") or is_carried or (in_view and verb in lex.STAYING)):
             reading.add(softly(STILL))
     if travels and verb in lex.HURRYING and not reading.has(Kind.SPEED, Kind.ORDER, Kind.OVERTAKE):
         reading.add(Constraint(Kind.SPEED, "fast", soft=True))

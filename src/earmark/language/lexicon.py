@@ -42,88 +42,8 @@ PREPOSITIONS = vocabulary("""
     above below beneath underneath behind beside besides near nearby among amongst amid amidst
     between around round about against inside outside within upon atop off out up down for during
     after beyond alongside opposite via throughout like than in-front-of ahead-of next-to
-    on-top-of out-of away-from close-to closer-to closest-to farthest-from
+    on-top-of out-of away-from close-to closer-to closest-to farthest-from along-with
 """)
-# Phrases that act as one word.
-IDIOMS = {
-    **{
-        phrase: phrase.replace(" ", "-")
-        for phrase in [
-            "in front of",
-            "ahead of",
-            "next to",
-            "on top of",
-            "out of",
-            "away from",
-            "close to",
-            "closer to",
-            "closest to",
-            "farthest from",
-            "no longer",
-            "instead of",
-            "rather than",
-            "u turn",
-            "t shirt",
-            "runner up",
-        ]
-    },
-    **dict.fromkeys(("together with", "as well as", "plus", "including"), "and"),
-    **dict.fromkeys(("other than", "apart from", "excluding", "except for"), "except"),
-    **dict.fromkeys(("each other", "one another"), "others"),
-    **dict.fromkeys(("furthest from", "farthest away from", "furthest away from"), "farthest-from"),
-    **dict.fromkeys(("farther from", "further from", "far from"), "away-from"),
-    **dict.fromkeys(("after that", "after which", "only to"), "then"),
-    **dict.fromkeys(("at first", "first of all", "to begin with"), "initially"),
-    **dict.fromkeys(("second to last", "next to last", "last but one"), "second last"),
-    **dict.fromkeys(
-        ("back and forth", "to and fro", "side to side", "left and right", "right and left"),
-        "back-and-forth",
-    ),
-    **dict.fromkeys(("up and down", "in and out", "here and there", "side by side"), "variously"),
-    **dict.fromkeys(
-        ("where it is", "where it was", "where they are", "where he is", "where she is"), "in place"
-    ),
-    **dict.fromkeys(("carries on", "carry on", "carrying on", "keeps on", "goes on"), "continues"),
-    **dict.fromkeys(
-        (
-            "partway through",
-            "halfway through",
-            "midway through",
-            "after a while",
-            "later on",
-            "after a pause",
-            "after a delay",
-        ),
-        "later",
-    ),
-    "in the direction of": "toward",
-    "nearest to": "closest-to",
-    "nearer to": "closer-to",
-    "off of": "off",
-    "non moving": "nonmoving",
-    "one way and then the other": "back-and-forth",
-    "one way then the other": "back-and-forth",
-    "far away": "faraway",
-    "far off": "faraway",
-    "off screen": "offscreen",
-    "off camera": "offscreen",
-    "out in front": "in front",
-    "up front": "in front",
-    "over to": "to",
-    "off to": "to",
-    "across to": "to",
-    "in between": "between",
-    "left hand side": "left side",
-    "right hand side": "right side",
-    "left hand corner": "left corner",
-    "right hand corner": "right corner",
-    "left most": "leftmost",
-    "right most": "rightmost",
-    "half a dozen": "six",
-    "passer by": "passerby",
-    "passers by": "passersby",
-    "cannot": "can not",
-}
 
 NUMBERS = {
     word: n
@@ -140,17 +60,27 @@ ORDINALS = {
         start=1,
     )
 } | {"runner-up": 2}
-GROUP_SIZES = {"pair": 2, "couple": 2, "duo": 2, "trio": 3, "quartet": 4, "dozen": 12}
+GROUP_SIZES = {
+    "pair": 2,
+    "couple": 2,
+    "duo": 2,
+    "trio": 3,
+    "threesome": 3,
+    "quartet": 4,
+    "dozen": 12,
+}
 GROUPS = vocabulary("""
     group herd flock pack school shoal swarm crowd bunch team family fleet line row queue lineup
     procession convoy column formation lot number set pod troop race peloton cluster
+    gathering collection entirety gaggle pride litter
 """) | set(GROUP_SIZES)
 PLACEHOLDERS = vocabulary(
     "one member thing object something anything everything whatever other another"
 )
 PEERS = GROUPS | vocabulary("one other another rest companion mate partner rival leader way both")
 REQUESTS = vocabulary("""
-    please okay ok hey um uh now can could would will you i we want need like to me us find show
+    whichever please okay ok hey um uh
+    now can could would will you i we want need like to me us find show
     segment select highlight track follow mask blur mark outline locate pick out get give look for
     where there here is are 's see ,
 """)
@@ -180,7 +110,11 @@ HEADING_WORDS = meanings(
     down="downward downwards",
     toward="oncoming incoming",
 )
-SIZES = meanings(big="big large huge giant enormous massive tall", small="small little tiny short")
+SIZES = meanings(
+    big="big large huge giant enormous massive tall",
+    middle="medium",
+    small="small little tiny short",
+)
 SPEEDS = meanings(
     fast="fast quick quickly rapid rapidly swift swiftly speedy speedily briskly hurriedly high",
     slow="slow slowly sluggish sluggishly leisurely low",
@@ -236,7 +170,8 @@ BEING_PLACED = vocabulary("position locate situate place rank see show find be")
 WEARING = vocabulary("wear dress clothe sport have")
 HOLDING = vocabulary("hold carry")
 FACING = vocabulary("face look point stare gaze glance watch lean tilt")
-PLACING = BEING_PLACED | RESTING | STAYING | vocabulary("park fix root station")
+PARKING = vocabulary("parked moored anchored docked")
+PLACING = BEING_PLACED | RESTING | STAYING | vocabulary("park moor anchor dock fix root station")
 NOT_TRAVEL = (
     PLACING | FACING | vocabulary("wave swing sway nod bend reach aim gesture bark eat graze")
 )

@@ -18,7 +18,7 @@ person: jogger sprinter swimmer diver surfer windsurfer kitesurfer skier snowboa
 person: skateboarder rollerblader cyclist bicyclist biker motorcyclist rider driver pilot
 person: passenger jockey sailor rower paddler kayaker dancer breakdancer gymnast acrobat athlete
 person: player footballer goalkeeper goalie batter pitcher golfer boxer wrestler fighter referee
-person: umpire coach trainer racer competitor contestant performer actor singer musician drummer
+person: umpire trainer racer competitor contestant performer actor singer musician drummer
 person: guitarist clown spectator onlooker bystander passerby viewer observer visitor tourist
 person: traveler traveller commuter shopper customer vendor cashier waiter chef cook worker
 person: builder farmer shepherd keeper zookeeper caretaker handler owner employee guard officer
@@ -53,6 +53,7 @@ animal: squid jellyfish crab lobster shrimp frog toad spider snail cub pet creat
 car: automobile auto sedan saloon hatchback coupe convertible suv jeep taxi cab limousine
 car: racecar motorcar
 car truck: van minivan pickup camper ambulance
+bus person: coach
 truck: lorry semi tanker fire-engine firetruck
 bus: minibus schoolbus double-decker trolleybus
 motorcycle: motorbike scooter moped vespa dirt-bike motor-bike

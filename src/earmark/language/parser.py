@@ -8,7 +8,8 @@ from earmark.core.query import Constraint, Detail, Kind, Query, Thing
 from earmark.errors import InputError
 from earmark.language import actions, nouns, places, timeline
 from earmark.language import lexicon as lex
-from earmark.language.clauses import Clause, Part, is_peer, read_clauses
+from earmark.language.chunker import read_clauses
+from earmark.language.clauses import Clause, Part, is_peer
 from earmark.language.phrases import NounPhrase, read_phrase
 from earmark.language.reading import softly
 from earmark.language.words import END, Word, read, spell
@@ -51,8 +52,9 @@ def parse(text: str) -> Query:
             unparsed.append(spell(clause.words))
             continue
         left = [part for at, part in enumerate(clause.parts) if at not in meaning.used]
-        subjects += [part.phrase.thing() for part in left if part.phrase and _is_companion(part)]
-        left = [part for part in left if not _is_companion(part)]
+        companions = [part for part in left if _is_companion(part, clause)]
+        subjects += [part.phrase.thing() for part in companions if part.phrase]
+        left = [part for part in left if part not in companions]
         details += _details(clause, left, subject)
         loose = [w for part in left if _is_loose(part) or _is_pose(part) for w in part.words]
         if clause.verb is END or meaning.verb_used or clause.verb.verb in lex.WEARING:
@@ -163,11 +165,15 @@ def _by_appearance(
     return Query(text, (subjects[0], *others), unparsed=spell(words))
 
 
-def _is_companion(part: Part) -> bool:
-    """ "With its rider" asks for the rider too; "with its head down" does not."""
-    if part.link != "with" or part.phrase is None or "its" not in part.phrase.determiners:
+def _is_companion(part: Part, clause: Clause) -> bool:
+    """ "With its rider" asks for the rider too; "with its head down" and "with a dog" do not."""
+    if part.phrase is None or not part.phrase.noun or part.noun in nouns.PARTS | nouns.CLOTHES:
         return False
-    return bool(part.phrase.noun) and part.noun not in nouns.PARTS | nouns.CLOTHES
+    if part.link == "along-with":
+        return clause.verb is END
+    is_aboard = any(spell(other.words) in ("on it", "in it", "on board") for other in clause.parts)
+    is_aboard &= nouns.is_mover(part.noun)
+    return part.link == "with" and ("its" in part.phrase.determiners or is_aboard)
 
 
 def _is_colour(part: Part) -> bool:
@@ -196,6 +202,7 @@ def _is_pose(part: Part) -> bool:
 def _details(clause: Clause, parts: list[Part], subject: NounPhrase) -> list[Detail]:
     details = []
     verb = clause.verb.verb
+    has_wearer = False  # the shirt in "beside the man in a red shirt" is not the subject's
     for before, part in pairwise([Part(""), *parts]):
         if part.phrase is None or _is_loose(part) or _is_pose(part):
             continue
@@ -213,7 +220,9 @@ def _details(clause: Clause, parts: list[Part], subject: NounPhrase) -> list[Det
         worn &= bool(part.link) or verb in lex.HOLDING
         worn |= verb in lex.WEARING and part.link in ("", "in")
         lacks = part.link == "without" or "no" in part.phrase.determiners
-        details.append(Detail(link or clause.verb.text, thing, worn, lacks or clause.negated))
+        if not (worn and has_wearer):
+            details.append(Detail(link or clause.verb.text, thing, worn, lacks or clause.negated))
+        has_wearer |= "person" in (part.noun, *nouns.kinds(part.noun))
     return details
 
 

@@ -69,8 +69,6 @@ def read_phrase(words: Sequence[Word], start: int, is_subject: bool = False) -> 
     while ahead[at].text in lex.DETERMINERS or (at == 0 and ahead[at].text in ("only", "just")):
         determiners.add(ahead[at].text)
         at += 1
-    if "both" in determiners:
-        count = 2
     body: list[Word] = []
     while (word := ahead[at]) is not END:
         after = ahead[at + 1]
@@ -102,6 +100,8 @@ def read_phrase(words: Sequence[Word], start: int, is_subject: bool = False) -> 
     if not body and count is None and not determiners - {"that", "only", "just", "no"}:
         return None
     head = body.pop() if body and _can_be_head(body, bool(determiners)) else END
+    if "both" in determiners and (head.is_plural or head.noun in ("", *nouns.SAME_IN_PLURAL)):
+        count = 2  # but not in "both the horse and its rider"
     phrase = NounPhrase(tuple(ahead[:at]), frozenset(determiners), tuple(body), head, count)
     if ahead[at].text == "'s" and head is not END and not ahead[at + 1].is_ing:
         owned = read_phrase(ahead[:-2], at + 1, is_subject=True)
@@ -117,7 +117,8 @@ def _describes(word: Word) -> bool:
 def _has_head(body: list[Word]) -> bool:
     if not body or not body[-1].noun or _describes(body[-1]):
         return False
-    return not body[-1].adjective or nouns.is_known(body[-1].noun) or body[-1].noun == "one"
+    noun = body[-1].noun
+    return not body[-1].adjective or nouns.is_known(noun) or noun == "one" or noun in lex.PICTURE
 
 
 def _can_be_head(body: list[Word], has_determiner: bool) -> bool:
@@ -146,7 +147,7 @@ def _is_nominal(word: Word) -> bool:
     """Whether it could go on a noun phrase, and is not a direction or an adverb."""
     if word.text in _ADVERBS or word.text in lex.HEADING_WORDS or word.is_ing:
         return nouns.is_known(word.text)
-    if word.text in lex.SIDES or word.text in lex.SPEEDS or word.text in lex.FILLERS:
+    if any(word.text in words for words in (lex.SIDES, lex.SPEEDS, lex.FILLERS, ("last",))):
         return False
     if word.adverb and word.text not in lex.SIZES and word.text not in lex.SHADES:
         return False
@@ -169,7 +170,7 @@ def _continues(
     if not (word.noun or word.verb or word.adjective or word.adverb):
         return False
     if word.text in _ADVERBS:
-        return is_opened and not body and (_is_nominal(after) or after.is_ing)
+        return is_opened and not body and (_is_nominal(after) or after.is_ing or after.is_past)
     if _has_head(body):
         return _extends_noun(last, word, after)
     if (word.is_ing or word.is_past) and not (_describes(word) or nouns.is_known(word.noun)):
@@ -202,7 +203,7 @@ def _extends_noun(head: Word, word: Word, after: Word) -> bool:
         return False
     if word.text.isdecimal():
         return head.text == "number"
-    acts = nouns.is_mover(head.noun)
+    acts = nouns.is_mover(head.noun) or head.noun == "other"
     if _describes(word) or not word.noun:
         # "baby blue car", "long haired dog", "red top", but not "dog left" or "person wearing hats"
         if word.text in ("top", "light") and not acts:
@@ -212,7 +213,7 @@ def _extends_noun(head: Word, word: Word, after: Word) -> bool:
         return (
             bool(head.adjective or head.text == "baby") and _is_nominal(word) and not word.is_past
         )
-    if word.adverb and not nouns.is_known(word.noun):
+    if (word.adverb or (word.adjective and acts)) and not nouns.is_known(word.noun):
         return False
     if not word.verb:
         return not head.is_plural or nouns.is_known(word.noun)

@@ -74,7 +74,7 @@ def of_modifiers(phrase: NounPhrase) -> tuple[list[Constraint], list[Word]]:
         text, constraint = word.text, None
         if text in name and len(name) > 1 and nouns.is_known(phrase.noun):
             continue
-        if text in lex.STILL or text == "still":
+        if text in lex.STILL | lex.PARKING or text == "still":
             constraint = Constraint(Kind.MOVING, negated=True)
         elif text in lex.HEADING_WORDS and "facing" not in terms:
             constraint = Constraint(Kind.DIRECTION, lex.HEADING_WORDS[text])

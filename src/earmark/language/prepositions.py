@@ -157,7 +157,8 @@ def _place(reading: Reading, at: int, phrase: NounPhrase) -> None:
 def _itself(reading: Reading, at: int, phrase: NounPhrase) -> None:
     """ "Which is the biggest", "except the leftmost one"."""
     is_named_again = not phrase.noun or phrase.head.noun == reading.subject.head.noun
-    if not reading.verb and not reading.parts[at].link and is_named_again:
+    is_of_speed = reading.travels and phrase.words[-1].adjective in lex.SPEEDS
+    if (is_of_speed or not reading.verb) and not reading.parts[at].link and is_named_again:
         reading.add(places.of_modifiers(phrase)[0], at)
 
 
@@ -166,7 +167,10 @@ def _peer(reading: Reading, at: int, phrase: NounPhrase) -> None:
     if not is_peer(phrase, reading.subject):
         return
     found = places.behind(part) if part.link in ("behind", "after") else _BESIDE_PEER.get(part.link)
-    if found and (reading.travels or reading.is_placed or reading.has(Kind.TURN)):
+    is_event = reading.has(Kind.TURN, Kind.ENTER, Kind.LEAVE)
+    if is_event and found == Constraint(Kind.ORDER, "following"):  # "enters after the others"
+        found = Constraint(Kind.ORDER, "back")
+    if found and (reading.travels or reading.is_placed or is_event):
         if found.kind == Kind.ORDER:
             reading.drop(Kind.ORDER)
         reading.add(found, at)

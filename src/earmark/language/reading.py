@@ -34,8 +34,11 @@ def softly(constraint: Constraint, soft: bool = True) -> Constraint:
 
 
 def _is_object(part: Part) -> bool:
-    """Not a measure, as in "moves a little" or "runs the whole time"."""
-    return part.phrase is not None and part.words[-1].text not in _MEASURES
+    """Not a measure, as in "moves a little", "goes the fastest" or "runs the whole time"."""
+    last = part.words[-1]
+    return (
+        part.phrase is not None and last.text not in _MEASURES and last.adjective not in lex.SPEEDS
+    )
 
 
 class Reading:
@@ -53,7 +56,7 @@ class Reading:
         )
         self.object_at = next(objects, len(self.parts))
         self.object = self.part(self.object_at)
-        self.alone = self.object.phrase is None
+        self.alone = self.object.phrase is None or self.object.terms == ["way"]
         self.of_peer = is_peer(self.object.phrase, subject)
         # The subject itself goes wherever the clause says...
         self.travels = self._travels() if self.verb else under_way

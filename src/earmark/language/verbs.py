@@ -24,7 +24,7 @@ def read_verb(reading: Reading) -> None:
 
 def _rest(reading: Reading) -> Constraint | None:
     verb, clause, noun = reading.verb, reading.clause, reading.object.noun
-    if clause.verb.text == "parked":
+    if clause.verb.text in lex.PARKING:
         return softly(STILL, clause.later)
     if clause.verb.text == "stopped" and not clause.later:
         # "The car stopped at the light" may never be seen to move.
@@ -56,7 +56,10 @@ def _view(reading: Reading) -> Constraint | None:
         return Constraint(Kind.ENTER, negated=True, soft=True)  # the clause's "not" undoes this
     of_the_view = reading.object.noun in lex.PICTURE and not clause.passive
     unqualified = all(
-        places.is_place(part) or part.link in _ASIDES or part.noun in _TIMES
+        places.is_place(part)
+        or part.link in _ASIDES
+        or part.noun in _TIMES
+        or is_peer(part.phrase, reading.subject)
         for part in reading.parts
     )
     if not of_the_view and not (reading.alone and unqualified):
@@ -125,6 +128,8 @@ def _depth(reading: Reading) -> Constraint | None:
         return Constraint(Kind.DIRECTION, "away", soft=verb == "retreat")
     if verb in ("get", "grow", "become") and clause.has("bigger", "larger", "smaller"):
         return Constraint(Kind.DIRECTION, "away" if clause.has("smaller") else "toward", soft=True)
+    if verb == "come" and clause.has("forward", "forwards"):
+        return Constraint(Kind.DIRECTION, "toward", soft=True)
     if verb == "shrink" and reading.alone:
         return Constraint(Kind.DIRECTION, "away", soft=True)
     return None

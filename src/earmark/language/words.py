@@ -7,15 +7,15 @@ from functools import lru_cache
 
 from earmark.language import lexicon as lex
 from earmark.language import nouns
+from earmark.language.idioms import join_idioms
 
 _TOKEN = re.compile(r"'s\b|[^\W_]+|,")
 _CONTRACTIONS = {"can't": "can not", "won't": "will not", "n't": " not", "'re": " are", "'d": ""}
-_LONGEST_IDIOM = max(len(idiom.split()) for idiom in lex.IDIOMS)
 _NUMERALS = {str(n): word for word, n in lex.NUMBERS.items()}
 _NUMERALS |= {"1st": "first", "2nd": "second", "3rd": "third"}
 _NUMERALS |= {f"{n}th": word for word, n in lex.ORDINALS.items() if n > 3}
 _IRREGULAR = {"people": "person", "folks": "person", "passersby": "passerby", "leaves": "leaf"}
-_IRREGULAR |= {"cattle": "cow", "others": "other", "ones": "one"}
+_IRREGULAR |= {"cattle": "cow", "others": "other", "ones": "one", "graffiti": "graffiti"}
 _CLOSED = lex.DETERMINERS | lex.PRONOUNS | lex.RELATIVES | lex.AUXILIARIES | lex.NEGATIONS
 _CLOSED |= lex.JOINERS | lex.LATER | lex.PREPOSITIONS
 
@@ -58,7 +58,7 @@ def read(text: str) -> list[Word]:
         text = text.replace(short, full)
     text = re.sub(r"\b(is|are|was|does|do|did|has)nt\b", r"\1 not", text.replace("&", " and "))
     tokens = _TOKEN.findall(re.sub(r"[.;:!?()\n\N{EM DASH}]", ",", text))
-    words = [look_up(token) for token in _join_idioms(_mend_homophones(tokens))]
+    words = [look_up(token) for token in join_idioms(_mend_homophones(tokens))]
     while words and words[-1].text == ",":
         words.pop()
     trios = zip([END, *words], words, [*words[1:], END], strict=False)
@@ -101,6 +101,8 @@ def look_up(text: str) -> Word:
     is_side = text in lex.SIDES and not noun
     if text in lex.COLOUR_OF or text in lex.ORDINALS or text in lex.STILL or is_side:
         adjective = adjective or text
+    if len(text) > 7 and text.endswith(("able", "ible")) and not nouns.is_known(text):
+        adjective = text
     verb = "" if text in _IRREGULAR and text != "leaves" else found.get("VERB", "")
     return Word(
         text, noun, {"has": "have", "had": "have"}.get(text, verb), adjective, "ADV" in found
@@ -116,7 +118,7 @@ def _guess(text: str) -> dict[str, str]:
         return {"VERB": next((v for v in (stem + "e", stem[:-1]) if v in lex.VERBS), stem)}
     if text.endswith("ly"):
         return {"ADV": text}
-    if text.endswith(("most", "less", "ful", "ish", "ous")):
+    if text.endswith(("most", "less", "ful", "ish", "ous", "able", "ible")):
         return {"ADJ": text}
     return {"NOUN": re.sub(r"(?<=[cs]h)es$|(?<![sui])s$", "", text)}
 
@@ -150,17 +152,6 @@ def _mend_homophones(tokens: list[str]) -> list[str]:
             continue
         mended.append(token)
     return mended
-
-
-def _join_idioms(tokens: list[str]) -> list[str]:
-    joined: list[str] = []
-    at = 0
-    while at < len(tokens):
-        phrases = (tokens[at : at + n] for n in range(_LONGEST_IDIOM, 0, -1))
-        phrase = next((p for p in phrases if " ".join(p) in lex.IDIOMS), tokens[at : at + 1])
-        joined += lex.IDIOMS.get(" ".join(phrase), phrase[0]).split()
-        at += len(phrase)
-    return joined
 
 
 def spell(words: list[Word] | tuple[Word, ...]) -> str:
