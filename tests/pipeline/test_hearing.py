@@ -44,6 +44,7 @@ def never():
         ("The two docks.", {"docks": -0.3, "ducks": -4}, "The two ducks."),
         ("The dark in the middle.", {"dark": -0.6, "duck": -2}, "The duck in the middle."),
         ("They are moving left.", {"they": -0.2, "are": -0.3, "bear": -2}, "Bear moving left."),
+        ("Dock staying.", {"dock": -1, "ducks": -2, "duck": -3}, "Duck staying."),
         ("The dog swimming.", {"dog": -1, "duck": -1.4}, "The duck swimming."),
     ],
 )

@@ -5,6 +5,7 @@ import re
 import string
 from collections.abc import Callable, Iterator, Sequence
 
+from earmark.core.query import Thing
 from earmark.errors import InputError, NoSpeech
 from earmark.language import kinds, parse
 from earmark.language.nouns import is_known
@@ -46,13 +47,14 @@ def _repair(listening: Listening, heard: str, visible: Visible) -> str | None:
     """The sentence with a visible thing as its subject, if that sounds nearly as likely."""
     words = heard.split()
     subject, at = _find_subject(words)
-    margin = FAMILIAR_MARGIN if is_known(subject) or kinds(subject) else STRANGE_MARGIN
+    familiar = is_known(subject.noun) or kinds(subject.noun)
+    margin = FAMILIAR_MARGIN if familiar else STRANGE_MARGIN
     opening = [*words[:at], words[at].rstrip(string.punctuation) or words[at]]
     as_heard, up_to_subject = listening.weigh([words, opening])
     if 1 - math.exp(up_to_subject[-1]) < math.exp(-margin):
         return None  # all other words together have less chance than a rival would need
     nouns = visible()
-    if subject in nouns:
+    if subject.noun in nouns:
         return None
     floor = sum(as_heard) - margin
     rivals = list(_rivals(words, at, nouns))
@@ -61,29 +63,28 @@ def _repair(listening: Listening, heard: str, visible: Visible) -> str | None:
     alive = [
         start + rest for (start, rest), s in zip(rivals, starts, strict=True) if sum(s) > floor
     ]
-    scored = zip(map(sum, listening.weigh(alive)), map(" ".join, alive), strict=True)
-    return next(
-        (
-            sentence
-            for score, sentence in sorted(scored, reverse=True)
-            if score > floor and _subject(sentence) in nouns
-        ),
-        None,
-    )
+    ranked = []
+    for sentence, scores in zip(map(" ".join, alive), listening.weigh(alive), strict=True):
+        rival = _subject(sentence)
+        if sum(scores) > floor and rival.noun in nouns:
+            # A plural "s" is easily borrowed from the next word, so the number heard comes first.
+            same_number = bool(subject.noun) and rival.plural == subject.plural
+            ranked.append((same_number, sum(scores), sentence))
+    return max(ranked)[-1] if ranked else None
 
 
-def _subject(sentence: str) -> str:
+def _subject(sentence: str) -> Thing:
     try:
-        return parse(sentence).subjects[0].noun
+        return parse(sentence).subjects[0]
     except InputError:  # the first "word" may be a dash
-        return ""
+        return Thing("", "")
 
 
-def _find_subject(words: list[str]) -> tuple[str, int]:
+def _find_subject(words: list[str]) -> tuple[Thing, int]:
     """The subject and its last word's position; with none, where one would have stood."""
     subject = _subject(" ".join(words))
-    for at in range(min(len(words), _OPENING) if subject else 0):
-        if _subject(" ".join(words[: at + 1])) == subject:
+    for at in range(min(len(words), _OPENING) if subject.noun else 0):
+        if _subject(" ".join(words[: at + 1])).noun == subject.noun:
             return subject, at
     return subject, int(len(words) > 1 and words[0].lower() in ("the", "a", "an"))
 
