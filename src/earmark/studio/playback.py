@@ -1,0 +1,66 @@
+"""What the browser plays: a small copy of the video, and masks as outlines to draw over it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from earmark.core import rle
+from earmark.core.answer import VideoInfo
+from earmark.core.rle import Size
+from earmark.core.track import Track
+from earmark.exports import encode
+from earmark.exports.job import Job
+from earmark.media.video import Video
+from earmark.protocols import Event, Progress
+from earmark.result import Result
+
+SIDE = 960
+CHUNK = 50  # frames of outlines in one reply
+
+# Frequent key frames, since correcting means stepping about.
+_SEEKABLE = encode.Codec("mp4", "libx264", "yuv420p", {"preset": "superfast", "g": "12", "bf": "0"})
+
+
+@dataclass(frozen=True)
+class Playable:
+    path: Path
+    starts: list[float]  # each frame's start on the player's clock, then the last one's end
+
+
+def survey(footage: Video, progress: Progress) -> VideoInfo:
+    """`footage.info()`, with the decoding that it needs reported, so that it can be cancelled."""
+    for done, _ in enumerate(footage.frames(size=(16, 16))):
+        progress(Event("reading the video", done, footage.length_hint))
+    return footage.info()
+
+
+def write(result: Result, path: Path, progress: Progress) -> Playable:
+    job = Job("a copy for the player", result.findings, result.footage, progress=progress)
+    images = result.footage.frames(size=shown_size(result.video.size))
+    encode.write_video(job, path, _SEEKABLE, job.counted(images))
+    timing = encode.Timing.of(job)
+    return Playable(path, [round(float(stamp * timing.tick), 4) for stamp in timing.stamps])
+
+
+def shown_size(size: Size) -> Size:
+    scale = min(1, SIDE / max(size))
+    height, width = (max(2, round(side * scale / 2) * 2) for side in size)
+    return height, width
+
+
+def outlines(track: Track, chunk: int) -> list[list[str]]:
+    """For each frame of the chunk, an SVG path per instance, in the frame's own pixels."""
+    frames = range(chunk * CHUNK, min((chunk + 1) * CHUNK, track.length))
+    return [[_path(i.masks.get(frame), track.size) for i in track.instances] for frame in frames]
+
+
+def _path(runs: str | None, size: Size) -> str:
+    if runs is None:
+        return ""
+    mask = rle.decode(runs, size).view(np.uint8)
+    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    tolerance = 0.5 * max(size) / SIDE
+    rings = (cv2.approxPolyDP(contour, tolerance, True).ravel() for contour in contours)
+    return "".join(f"M{' '.join(map(str, ring.tolist()))}z" for ring in rings)
