@@ -18,7 +18,7 @@ from earmark.exports.patch import Patch
 log = logging.getLogger(__name__)
 
 GRID = 240  # cells along the frame's longer side on which the blurred area is worked out
-MARGIN = 0.15  # how far the blur reaches past the mask, as a share of the target's size
+MARGIN = 0.08  # how far the blur reaches past the mask, as a share of the target's size
 MIN_MARGIN = 3  # in cells
 FEATHER = 2  # in cells, outside the margin
 PATCHES_ACROSS_TARGET = 3  # all that is left of the target is this many blots of colour across
@@ -104,12 +104,11 @@ def _blurred(image: Image, blot: float) -> Image:
 
 
 def _blend(under: Image, over: Image, weight: np.ndarray) -> None:
-    """Lay `over` on `under`, in place. Only the rim, where both show, needs arithmetic."""
-    rows, columns = np.divmod(np.flatnonzero(weight + np.uint8(1) > 1), weight.shape[1])
-    share = weight[rows, columns, None] / np.float32(255)
-    rim = under[rows, columns] * (1 - share) + over[rows, columns] * share
-    cv2.copyTo(over, weight, under)
-    under[rows, columns] = rim + 0.5
+    """Lay `over` on `under`, in place, with a weight from 0 to 255."""
+    share = cv2.cvtColor(weight, cv2.COLOR_GRAY2RGB)
+    added = cv2.multiply(over, share, scale=1 / 255)
+    cv2.multiply(under, cv2.bitwise_not(share, share), under, scale=1 / 255)
+    cv2.add(under, added, under)
 
 
 def _report(job: Job, video: Path, doubts: list[tuple[Target, dict[int, str]]]) -> None:

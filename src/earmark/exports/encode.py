@@ -101,7 +101,10 @@ def write_video(job: Job, path: Path, codec: Codec, images: Iterable[np.ndarray]
 
 @contextmanager
 def output_file(path: Path, container_name: str) -> Iterator[OutputContainer]:
-    options = {"movflags": "+faststart"} if container_name == "mp4" else {}  # plays as it loads
+    # Frames are held in memory while the muxer waits for sound, so it waits only a second.
+    options = {"max_interleave_delta": "1000000"}
+    if container_name == "mp4":
+        options["movflags"] = "+faststart"  # so that it plays while it loads
     with whole_file(path) as scratch:
         try:
             # The prefix keeps FFmpeg from reading "name:" in a path as a protocol.

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import cv2
@@ -56,7 +57,8 @@ class _Palette:
             self._choose(sample)
         argb = np.column_stack([np.full(256, 255, np.uint8), self._colours])
         argb[255, 0] = 0  # the encoder marks unchanged pixels with a transparent entry
-        return av.VideoFrame.from_ndarray((self._indices(image), argb), "pal8")
+        planes: Any = self._indices(image), argb  # PyAV's stubs leave this form out
+        return av.VideoFrame.from_ndarray(planes, "pal8")
 
     def _choose(self, sample: Image) -> None:
         chosen = PIL.Image.fromarray(sample).quantize(255, PIL.Image.Quantize.MAXCOVERAGE, kmeans=2)

@@ -45,7 +45,7 @@ def write_record(findings: Findings, sha256: str | None, folder: Path) -> None:
     )
     write_json(folder / TRACKS, tracks.model_dump())
     listed_apart = {"queries": {"__all__": {"reasons": {"candidates"}}}}
-    write_json(folder / RESULT, result.model_dump(exclude=listed_apart), indent=2)
+    write_json(folder / RESULT, result.model_dump(exclude=listed_apart, warnings=False), 2)
 
 
 def write_json(path: Path, data: object, indent: int | None = None) -> None:
@@ -85,12 +85,8 @@ def reopen_source(
     folder: str | os.PathLike[str], info: VideoInfo, moved: VideoSource | None = None
 ) -> Video:
     """The video behind the result in `folder`. Masks on other footage would hide nothing."""
-    video = reopen(info, moved)
     sha256 = _read(result_folder(folder) / RESULT, schema.SavedResult).video.sha256
-    source = video.info().source
-    if sha256 and source and sha256 != video.content_digest:
-        raise InputError(f"{source} is not the video that this result was made from")
-    return video
+    return reopen(info, moved, sha256)
 
 
 class _Shelf:
@@ -110,7 +106,7 @@ class _Shelf:
         key = frozenset(instance.masks.items()), frozenset(instance.confidence.items())
         if key not in self._numbers:
             self._numbers[key] = len(self.instances)
-            masks, confidence = (dict(sorted(pairs)) for pairs in key)
+            masks, confidence = dict(sorted(key[0])), dict(sorted(key[1]))
             self.instances.append(schema.SavedInstance(masks=masks, confidence=confidence))
         return self._numbers[key]
 

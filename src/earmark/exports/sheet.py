@@ -31,7 +31,8 @@ class Sheet:
             log.warning("the contact sheet shows only the first %d queries", MAX_ANSWERS)
         self.columns = min(4 if tile[1] >= tile[0] else 6, job.length)
         count = self.columns * (2 if len(answers) == 1 else 1)
-        self._tiles = [(answer, dict.fromkeys(self._pick(answer, count))) for answer in answers]
+        blank = np.zeros((*tile, 3), np.uint8)
+        self._tiles = [(each, dict.fromkeys(self._pick(each, count), blank)) for each in answers]
 
     def offer(self, frame: int, image: Image) -> None:
         for answer, tiles in self._tiles:

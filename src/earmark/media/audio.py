@@ -19,8 +19,6 @@ RATE = 16_000
 RATE_LIMITS = (1_000, 768_000)
 SILENCE = 10 ** (-66 / 20)  # a whisper into a distant microphone still peaks above this
 MOMENT = RATE // 50  # loudness is measured over 20 ms
-# Raw samples come in blocks of any size, so a short last packet is no sign of damage.
-STREAMED = ("wav", "w64", "aiff", "caf", "au", "mp3", "aac", "amr")
 
 SpeechSource: TypeAlias = str | os.PathLike[str] | tuple[int, np.ndarray]
 
@@ -54,8 +52,7 @@ def _decode(path: Path) -> Iterator[tuple[int, np.ndarray]]:
                 samples = samples.reshape(-1, frame.layout.nb_channels).T
             yield frame.sample_rate, samples
     with open_media(path) as container:  # half a sentence must not pass for the whole one
-        found = packets.survey(container, container.streams[index])
-        if found.cut_short and container.format.name not in STREAMED:
+        if packets.survey(container, container.streams[index], path).cut_short:
             raise InputError(f"{path} is cut short")
 
 
@@ -92,6 +89,8 @@ def _mono(channels: np.ndarray, name: str) -> Samples:
     if not np.isfinite(channels).all():
         raise InputError(f"{name} is damaged: some of its samples are not numbers")
     mono = channels.mean(axis=0, dtype=np.float32)
+    if mono.std() < 0.05 * channels[0].std():  # a microphone wired so that its channels cancel
+        mono = channels[0].astype(np.float32)
     if channels.dtype.kind == "f":
         return mono
     full_scale = np.float32(2 ** (8 * channels.itemsize - 1))

@@ -38,19 +38,27 @@ def read_mask(source: str | os.PathLike[str] | bytes) -> Mask:
 def read_mask_prompts(path: str | os.PathLike[str]) -> list[Mask]:
     """One mask per id of a palette or id image; one for a painted mask or a cut-out."""
     with open_picture(Path(path)) as picture:
-        if picture.mode == "P":
+        if picture.mode == "P" and not _is_grey_ramp(picture):
             ids = np.array(picture)
             if ((ids != 0) & (ids != VOID)).any():
                 ids[ids == VOID] = 0
         elif picture.has_transparency_data and (alpha := _alpha(picture)).min() < 128:
             ids = alpha >= 128
         else:
-            grey = len(picture.getbands()) == 1
+            grey = len(picture.getbands()) == 1 and picture.mode != "P"
             ids = _ids(np.asarray(picture if grey else picture.convert("RGB")))
     masks = [ids == value for value in np.unique(ids) if value]
     if not masks:
         raise InputError(f"{path} marks nothing: every pixel is background")
     return masks
+
+
+def _is_grey_ramp(picture: PIL.Image.Image) -> bool:
+    """PNG optimisers store a black and white mask with a palette, in which no index is an id."""
+    colours = np.reshape(picture.getpalette() or [], (-1, 3))
+    used = np.unique(np.asarray(picture))
+    shown = colours[used[used < min(VOID, len(colours))]]
+    return bool(shown.size and (shown == shown[:, :1]).all() and shown.max() > 200)
 
 
 def _alpha(picture: PIL.Image.Image) -> np.ndarray:

@@ -1,7 +1,6 @@
-"""What a video file's packets tell without being decoded: its timing, and whether it is whole."""
+"""What a file's packets tell without being decoded: its timing, and whether it is whole."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 
 import av
@@ -9,22 +8,20 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from earmark.errors import InputError
+from earmark.media.opening import open_file
 
-# Headers round their durations, and may count padding that no packet holds.
-DURATION_SLACK_SECONDS = 0.2
+# Raw sound comes in blocks of any size, so there a short last packet is no sign of damage.
+RAW_SOUND = ("wav", "w64", "aiff", "caf", "au", "mp3", "aac", "amr")
+MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 
 
 @dataclass(frozen=True)
 class Survey:
     count: int  # of packets, which nearly always is the number of frames
-    times: list[float]  # sorted; short of `count` when packets carry no time
+    times: list[float]  # sorted and distinct
     end: float  # when the last frame leaves the screen
+    steady: bool  # each frame has a time of its own, by which it can be sought
     cut_short: bool
-
-    @property
-    def steady(self) -> bool:
-        """Whether each frame has a time of its own to be found by."""
-        return len(set(self.times)) == self.count
 
 
 def video_stream(container: InputContainer, path: Path) -> av.VideoStream:
@@ -37,49 +34,59 @@ def video_stream(container: InputContainer, path: Path) -> av.VideoStream:
     return stream
 
 
-def survey(container: InputContainer, stream: Stream) -> Survey:
+def survey(container: InputContainer, stream: Stream, path: Path) -> Survey:
     """Read every packet once, which takes about as long as copying the file."""
-    tick = float(stream.time_base or 0)
-    times, count, end, file_end, broken = [], 0, 0.0, 0.0, False
+    ends: dict[float, float] = {}  # of each packet, by its start
+    count, latest, restarts, broken = 0, float("-inf"), False, False
     for packet in container.demux():
         if not packet.size:
             continue
-        stamp = packet.dts if packet.pts is None else packet.pts
-        seconds = ((stamp or 0) + (packet.duration or 0)) * float(packet.time_base or 0)
-        file_end = max(file_end, seconds)
         broken = packet.is_corrupt  # the file stops in the middle of its last packet
         if packet.stream_index != stream.index or packet.is_discard:  # trimmed off in an editor
             continue
         count += 1
-        if stamp is not None:
-            times.append(stamp * tick)
-            end = max(end, seconds)
-    missing = _promised_seconds(container, stream) - file_end > DURATION_SLACK_SECONDS
-    return Survey(count, sorted(times), end, broken or missing or _lacks_samples(container, stream))
+        stamp, tick = packet.dts if packet.pts is None else packet.pts, packet.time_base
+        if stamp is not None and tick:
+            start = float(stamp * tick)
+            ends[start] = float((stamp + (packet.duration or 0)) * tick)
+            restarts |= start < latest - 1 and packet.is_keyframe  # recordings joined end to end
+            latest = max(latest, start)
+    cut_short = (broken and container.format.name not in RAW_SOUND) or max(
+        _indexed_bytes(container, stream), _promised_bytes(path)
+    ) > path.stat().st_size
+    steady = len(ends) == count and not restarts
+    return Survey(count, sorted(ends), ends.get(latest, 0.0), steady, cut_short)
 
 
 def frame_rate(stream: av.VideoStream, found: Survey) -> float:
     """The header's exact rate where the packets bear it out, and otherwise their average."""
-    stated = [rate for rate in (stream.guessed_rate, stream.average_rate) if rate]
-    if len(found.times) < 2 or found.times[-1] == found.times[0]:
-        return float(stated[0] if stated else Fraction(25))
+    stated = [float(rate) for rate in (stream.guessed_rate, stream.average_rate) if rate]
+    if len(found.times) < 2 or not found.steady:
+        return min(stated, default=25.0)
     measured = (len(found.times) - 1) / (found.times[-1] - found.times[0])
-    return next((float(rate) for rate in stated if abs(rate / measured - 1) < 0.01), measured)
+    return next((rate for rate in stated if abs(rate / measured - 1) < 0.01), measured)
 
 
-def _promised_seconds(container: InputContainer, stream: Stream) -> float:
-    """How long the header says that the file is, in formats whose headers know."""
-    formats = container.format.name.split(",")
-    if "avi" in formats:
-        return float(stream.frames * (stream.time_base or 0)) if stream.type == "video" else 0
-    if {"matroska", "flv"} & set(formats) and stream.duration is None:  # else it is an estimate
-        return (container.duration or 0) / av.time_base
-    return 0
-
-
-def _lacks_samples(container: InputContainer, stream: Stream) -> bool:
-    """Whether an MP4's index points past the end of the file."""
+def _indexed_bytes(container: InputContainer, stream: Stream) -> int:
+    """How far into the file an MP4's index points, or 0."""
     if "mp4" not in container.format.name or not len(stream.index_entries):
-        return False
+        return 0
     last = stream.index_entries[len(stream.index_entries) - 1]
-    return last.pos + last.size > container.size
+    return last.pos + last.size
+
+
+def _promised_bytes(path: Path) -> int:
+    """The size that an AVI, WAV, Matroska or WebM header states, or 0. FFmpeg ignores it."""
+    with open_file(path) as file:
+        head = file.read(128)
+    if head.startswith(b"RIFF"):
+        size = int.from_bytes(head[4:8], "little")
+        # Recorders that stream put a huge number here, and some others miscount the header.
+        return size - 64 if size < 0x7F00_0000 else 0
+    before, _, rest = head.partition(MATROSKA_SEGMENT)
+    if not head.startswith(b"\x1a\x45\xdf\xa3") or not rest:
+        return 0
+    width = 9 - rest[0].bit_length()  # the first set bit gives the length of the number
+    unknown = (1 << 7 * width) - 1
+    size = int.from_bytes(rest[:width], "big") & unknown
+    return 0 if size == unknown else len(before) + len(MATROSKA_SEGMENT) + width + size

@@ -1,15 +1,21 @@
 """From a decoded frame to an upright 8-bit RGB picture."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorTrc, VideoReformatter
 
 from earmark.core.rle import Image, Size
 
 HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
+PAPER_WHITE_NITS = 203
+KNEE = 0.5  # light above this share of paper white is squeezed into the range that is left
+BT2020_TO_BT709 = np.array(
+    [[1.6605, -0.5876, -0.0729], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1188]]
+)
 
 
 @dataclass(frozen=True)
@@ -46,14 +52,33 @@ def is_hdr(frame: av.VideoFrame) -> bool:
 def to_rgb(frame: av.VideoFrame, turn: Turn, size: Size, scaler: VideoReformatter) -> Image:
     """Convert with the frame's own matrix and range; HDR is tone-mapped to BT.709."""
     height, width = turn.size(size)
-    converted = scaler.reformat(
-        frame,
-        width,
-        height,
-        "rgb24",
-        interpolation="AREA" if height < frame.height else "BILINEAR",
-        dst_color_trc=ColorTrc.BT709 if is_hdr(frame) else None,
-        dst_color_primaries=ColorPrimaries.BT709 if is_hdr(frame) else None,
-        threads=1,
-    )
-    return turn.apply(converted.to_ndarray())
+    layout = "rgb48le" if is_hdr(frame) else "rgb24"
+    method = "AREA" if height < frame.height else "BILINEAR"
+    rgb = scaler.reformat(
+        frame, width, height, layout, interpolation=method, threads=1
+    ).to_ndarray()
+    return turn.apply(_tone_map(rgb, frame.color_trc) if is_hdr(frame) else rgb)
+
+
+def _tone_map(signal: np.ndarray, curve: int) -> Image:
+    """FFmpeg's scaler can do this too, but it clips everything brighter than paper white."""
+    to_light, to_signal = _tables(curve)
+    light: np.ndarray = cv2.transform(to_light.take(signal), BT2020_TO_BT709)
+    return to_signal.take(light)
+
+
+@cache
+def _tables(curve: int) -> tuple[np.ndarray, np.ndarray]:
+    """From a 16-bit HDR signal to light that a standard screen can show, and on to 8 bits."""
+    levels = np.linspace(0, 1, 1 << 16)
+    if curve == ColorTrc.SMPTE2084:  # both curves are from ITU-R BT.2100
+        root = levels ** (1 / 78.84375)
+        nits = 10_000 * (np.maximum(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root)) ** 6.2774
+    else:
+        bright = (np.exp((levels - 0.55991073) / 0.17883277) + 0.28466892) / 12
+        nits = 1000 * np.where(levels <= 0.5, levels**2 / 3, bright) ** 1.2
+    light = nits / PAPER_WHITE_NITS
+    excess = np.maximum(light - KNEE, 0)
+    light = np.minimum(light, KNEE) + (1 - KNEE) * excess / (excess + 1 - KNEE)
+    to_signal = np.rint(255 * levels ** (1 / 2.4))
+    return np.rint(65535 * light).astype(np.uint16), to_signal.astype(np.uint8)

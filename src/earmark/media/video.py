@@ -50,7 +50,7 @@ def open_frames(paths: Sequence[Path], fps: float | None = None) -> Video:
     return FrameFiles(list(paths), folder, fps, TimeRange())
 
 
-def reopen(info: VideoInfo, source: VideoSource | None = None) -> Video:
+def reopen(info: VideoInfo, source: VideoSource | None = None, sha256: str | None = None) -> Video:
     """Open the video that a result was made from, or `source` in its place if that matches."""
     if source is None:
         if info.source is None:
@@ -61,9 +61,15 @@ def reopen(info: VideoInfo, source: VideoSource | None = None) -> Video:
             raise InputError(f"{info.source} is no longer there; pass its new place as --video")
         source = info.source
     video = open_video(source, info.fps, info.start, info.end)
-    if isinstance(video, FrameFiles) and set(info.names) < set(video.names):
-        by_name = {path.stem: path for path in video.paths}  # the result covers only some
-        video = open_frames([by_name[name] for name in info.names], info.fps)
+    if isinstance(video, FrameFiles) and video.names != info.names:
+        by_name = {path.stem: path for path in video.paths}
+        if by_name.keys() >= set(info.names):  # the result lists its own choice of the frames
+            video = open_frames([by_name[name] for name in info.names], info.fps)
+    if sha256 and not isinstance(video, FrameArrays):
+        if video.content_digest != sha256:
+            raise InputError(f"{source} is not the video that this result was made from")
+        if isinstance(video, VideoFile):
+            video.recall(info.times)
     found = video.info()
     if (found.size, len(found.names)) != (info.size, len(info.names)):
         raise InputError(

@@ -1,10 +1,9 @@
 """A video file, decoded on demand."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from fractions import Fraction
-from itertools import islice
 from pathlib import Path
 
 import av
@@ -21,6 +20,8 @@ from earmark.media.source import TimeRange, Video, hash_file, numbered
 
 log = logging.getLogger(__name__)
 
+REORDERING_SECONDS = 0.5  # frames are stored a little out of order
+
 Timed = tuple[float, av.VideoFrame]
 
 
@@ -33,31 +34,36 @@ class VideoFile(Video):
         with open_media(path) as container:
             stream = packets.video_stream(container, path)
             check_frame_size((stream.height, stream.width), path)
-            self.start_time = (container.start_time or 0) / av.time_base  # of picture or sound
-            found = packets.survey(container, stream)
+            found = packets.survey(container, stream, path)
             self.fps = packets.frame_rate(stream, found)
+            self.start_time = (container.start_time or 0) / av.time_base  # of picture or sound
             self.time_base = Fraction(stream.time_base or Fraction(1, 90_000))
-            self._has_pts = container.format.name != "avi"  # which only orders its frames
-            self.pixel_shape = Fraction(stream.sample_aspect_ratio or 1)  # width over height
+            pixel_shape = Fraction(stream.sample_aspect_ratio or 1)  # width over height
+            # AVI stamps frames in the order they are stored, which need not be the order shown.
+            self._has_pts = container.format.name != "avi" or not stream.codec_context.has_b_frames
+            # An MPEG program stream stamps only some frames, and FFmpeg guesses the rest.
+            self.steady = found.steady and self._has_pts and container.format.name != "mpeg"
         self._times: dict[int, float] = {}  # of the range's frames, as far as they are decoded
         self._counted = False
-        self.steady = found.steady and self._has_pts  # whether the stamps can be gone by
 
-        self._origin, self.first_frame = self._first(self._decode_from_start())
-        self._end = max(found.end, self._origin + 1 / self.fps)
-        seconds = found.times[-1] - self._origin if found.times else 0
-        if found.cut_short and not time_range.is_over(seconds - 0.5):
-            usable = int(10 * seconds - 5) / 10  # frames are stored a little out of order
-            advice = f"; pass --end {usable} to use what is there" if usable > 0 else ""
-            raise InputError(f"{path} is cut short: it stops after {seconds:.1f} s{advice}")
+        self._origin, self.first_frame = self._first()
         self._turn = Turn.of(self.first_frame)
         self.size = self._turn.size((self.first_frame.height, self.first_frame.width))
-        check_frame_size(self.size, path)
-        if self._turn.transpose:
-            self.pixel_shape = 1 / self.pixel_shape
+        self.pixel_shape = 1 / pixel_shape if self._turn.transpose else pixel_shape
         self.length_hint = sum(t - self._origin in time_range for t in found.times) or found.count
-        if time_range.start and not any(True for _ in self._numbered(0, 1)):
-            raise time_range.holds_nothing(path, self._end - self._origin)
+        later = (time for time in found.times if time_range.is_over(time - self._origin))
+        self._end = next(later, found.end) if self.steady else self._origin
+        self._check(found, path)
+
+    def _check(self, found: packets.Survey, path: Path) -> None:
+        check_frame_size(self.size, path)
+        seconds = found.times[-1] - self._origin if found.times else found.count / self.fps
+        if found.cut_short and not self.range.is_over(seconds - REORDERING_SECONDS):
+            usable = int(10 * (seconds - REORDERING_SECONDS)) / 10
+            advice = f"; pass --end {usable} to use what is there" if usable > 0 else ""
+            raise InputError(f"{path} is cut short: it stops after {seconds:.1f} s{advice}")
+        if self.range.start and not list(self._numbered(0, 1)):
+            raise self.range.holds_nothing(path, seconds)
         if is_hdr(self.first_frame):
             log.warning("%s is HDR; it is tone-mapped, and exports have standard range", path)
 
@@ -78,6 +84,10 @@ class VideoFile(Video):
             str(self.path), self.size, self.fps, numbered(len(times)), times, start, end
         )
 
+    def recall(self, times: Sequence[float]) -> None:
+        """Take the frames' times from an earlier reading of this very file, which saves a pass."""
+        self._times, self._counted = dict(enumerate(times)), True
+
     def end_time(self) -> float:
         """When the range's last frame leaves the screen, on the clock of `info().times`."""
         last = self.info().times[-1]
@@ -91,12 +101,11 @@ class VideoFile(Video):
             return
         number = max(0, min(first, len(self._times) - 1))  # the nearest frame whose time is known
         since = self._times.get(number, self._origin + (self.range.start or 0)) - 1e-6
-        with closing(self._decode_from(since)) as decoded:  # type: ignore[type-var]
+        with closing(self._decode_from(since)) as decoded:
             for time, frame in decoded:
                 if time < since:
                     continue
                 if self.range.is_over(time - self._origin):
-                    self._end = time
                     break
                 self._times[number] = time
                 if number >= first:
@@ -106,7 +115,7 @@ class VideoFile(Video):
                     return
         self._counted = True
 
-    def _decode_from(self, since: float) -> Iterator[Timed]:
+    def _decode_from(self, since: float) -> Generator[Timed, None, None]:
         """Frames from one at or before `since`. Some formats seek too far, so each try checks."""
         for margin in (0, 2, 20):
             if not self.steady or since - margin <= self._origin:
@@ -120,10 +129,7 @@ class VideoFile(Video):
                 yield float(landed.pts * self.time_base), landed
                 yield from self._timed(frames)
                 return
-        yield from self._decode_from_start()
-
-    def _decode_from_start(self) -> Iterator[Timed]:
-        return self._timed(self._decode())
+        yield from self._timed(self._decode())
 
     def _decode(self, seek_to: float | None = None) -> Iterator[av.VideoFrame]:
         with open_media(self.path) as container:
@@ -131,13 +137,24 @@ class VideoFile(Video):
             stream.thread_type = "AUTO"
             if seek_to is not None:
                 container.seek(int(seek_to / self.time_base), stream=stream)
-            yield from container.decode(stream)
+            begun = False
+            for packet in container.demux(stream):
+                try:
+                    frames = packet.decode()
+                except av.InvalidDataError:
+                    if begun:
+                        raise
+                    continue  # a capture may start between key frames
+                begun = begun or bool(frames)
+                yield from frames
 
     def _timed(self, frames: Iterator[av.VideoFrame]) -> Iterator[Timed]:
         """Give each frame a time later than the one before, whatever the file says."""
         previous, shift = None, 0.0
         for frame in frames:
             stamp = frame.pts if self._has_pts else frame.dts
+            if previous is None and stamp and not self._has_pts:
+                shift = -float(stamp * self.time_base)  # the frames that the decoder held back
             expected = 0.0 if previous is None else previous + 1 / self.fps
             time = expected if stamp is None else float(stamp * self.time_base) + shift
             if previous is not None and time < previous - 0.25:  # recordings joined end to end
@@ -147,7 +164,7 @@ class VideoFile(Video):
             previous = time
             yield time, frame
 
-    def _first(self, frames: Iterator[Timed]) -> Timed:
-        for timed in islice(frames, 1):
+    def _first(self) -> Timed:
+        for timed in self._timed(self._decode()):
             return timed
         raise InputError(f"{self.path} has no frame that can be decoded")
