@@ -138,7 +138,7 @@ def load_settings(
         if values.get(limit) is False:  # TOML has no null
             values[limit] = None
     try:
-        return Settings(**values)
+        return Settings.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
         problem = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]

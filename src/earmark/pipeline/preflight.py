@@ -1,22 +1,25 @@
 """Says what is missing before anything is downloaded or loaded."""
 
-import importlib.util
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
+from shutil import disk_usage, which
 
 from earmark.config import Settings
 from earmark.errors import SetupError
 from earmark.models import hardware
 from earmark.models.adapters import adapter_for
 from earmark.models.catalogue import CARDS, check_access, checkpoint_of, kind_of, weights_gb
+from earmark.models.hub import Checkpoint
 from earmark.models.large.endpoint import Endpoint
+from earmark.models.large.grounding import ZeroShotDetector
 from earmark.models.large.isolated import Isolated
+from earmark.models.large.qwen_asr import QwenAsr
+from earmark.models.large.sam3 import Sam3Tracker
 from earmark.models.large.vlm import LocalChat
 
 WORKING_GB = 2.5  # an estimate of what activations need beside the weights
-_EXTRA = "pip install 'earmark[gpu]'"
 
 
 def check_to_run(settings: Settings) -> None:
@@ -88,7 +91,7 @@ def _check_role(role: str, settings: Settings) -> None:
     adapter = adapter_for(role, model)
     if issubclass(adapter, Isolated):
         _check_worker(adapter, role, settings)
-    elif adapter is not Endpoint and adapter.__module__.startswith("earmark.models.large"):
+    elif adapter in (LocalChat, QwenAsr, Sam3Tracker, ZeroShotDetector):
         packages = ["accelerate"] if settings.device not in ("cpu", "openvino") else []
         if adapter is LocalChat:
             kind = kind_of(checkpoint_of(model))
@@ -102,7 +105,7 @@ def _check_worker(adapter: type[Isolated], role: str, settings: Settings) -> Non
     model = settings.models[role]
     adapter.check_consent(role, model, settings.trust_remote_code)
     if model.python is not None:  # the user's own environment, so its needs are not known
-        if not shutil.which(model.python):
+        if not which(model.python):
             raise SetupError(f"there is no Python at {model.python} to run {model.name}")
     elif not settings.device.startswith("cuda"):
         raise SetupError(f'{model.name} runs only with device = "cuda"')
@@ -120,23 +123,26 @@ def _check_set_up(role: str, settings: Settings) -> None:
 
 
 def _require(packages: list[str]) -> None:
-    if not all(map(importlib.util.find_spec, packages)):
-        raise SetupError(f"the gpu extra is missing: {_EXTRA}")
+    if not all(map(find_spec, packages)):
+        raise SetupError("the gpu extra is missing: pip install 'earmark[gpu]'")
 
 
 def _check_downloads(settings: Settings) -> None:
-    from huggingface_hub.constants import HF_HUB_CACHE
-
     checkpoints = dict.fromkeys(checkpoint_of(m) for m in settings.models.values() if not m.url)
     absent = [checkpoint for checkpoint in checkpoints if checkpoint.local_folder() is None]
     _check_all(partial(check_access, checkpoint) for checkpoint in absent)
+    _check_disk(absent)
+
+
+def _check_disk(absent: list[Checkpoint]) -> None:
+    from huggingface_hub.constants import HF_HUB_CACHE
 
     cache = Path(HF_HUB_CACHE).absolute()
     needed = 0.0
     for name in {checkpoint.name for checkpoint in absent} & CARDS.keys():
         started = cache.glob(f"models--{name.replace('/', '--')}/blobs/*")  # downloads resume
         needed += CARDS[name].download_gb - sum(file.stat().st_size for file in started) / 1e9
-    free = shutil.disk_usage(next(p for p in (cache, *cache.parents) if p.exists())).free / 1e9
+    free = disk_usage(next(p for p in (cache, *cache.parents) if p.exists())).free / 1e9
     if needed > free:
         raise SetupError(
             f"the downloads need about {needed:.0f} GB and {cache} has {free:.0f} free; "

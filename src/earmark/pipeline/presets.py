@@ -31,6 +31,7 @@ def assemble(settings: Settings) -> Parts:
     shelf = Shelf()
     models = {role: build(role, settings, shelf) for role in settings.models}
     visible = None
+    uses: dict[str, tuple[str, ...]]  # the roles that each generator and scorer depends on
     if settings.preset == "cpu":
         seers = ("objects", "finder", "embedder")
         generators, scorers, visible = small_parts(*(models[role] for role in seers))

@@ -44,7 +44,8 @@ class ZeroShotDetector:
         boxes = found["boxes"].cpu().numpy().clip(0, [width, height, width, height])
         scores = found["scores"].tolist()
         extents = boxes[:, 2:] - boxes[:, :2]
-        best = cv2.dnn.NMSBoxes(np.hstack([boxes[:, :2], extents]), scores, 0, _SAME_OBJECT_IOU)
+        rectangles = np.hstack([boxes[:, :2], extents]).tolist()
+        best = cv2.dnn.NMSBoxes(rectangles, scores, 0, _SAME_OBJECT_IOU)
         return [
             Detection(tuple(boxes[i].tolist()), scores[i], phrase)
             for i in best

@@ -1,7 +1,6 @@
 """The generators and scorers of the gpu and paper presets."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -16,7 +15,8 @@ from earmark.pipeline.large.generators import (
 )
 from earmark.pipeline.large.questions import ChatDetector, ChatPointer
 from earmark.pipeline.large.scorers import DirectScorer, VisualScorer
-from earmark.pipeline.roles import Generator, Proposal, Score, Scorer
+from earmark.pipeline.large.turns import InTurn
+from earmark.pipeline.roles import Generator, Scorer
 
 
 def large_parts(
@@ -30,7 +30,7 @@ def large_parts(
     def add(parts: dict[str, Any], name: str, part: Any, *roles: str) -> None:
         uses[name] = tuple(role for role in ("tracker", *roles) if role in models)
         make_room = partial(shelf.keep_only, [models[role] for role in uses[name]])
-        parts[name] = _InTurn(part, make_room) if settings.staged else part
+        parts[name] = InTurn(part, make_room) if settings.staged else part
 
     # A chat model can stand in for a pointer or a detector.
     pointer, grounder = models.get("pointer"), models["grounder"]
@@ -53,19 +53,3 @@ def large_parts(
     role = "listener" if "listener" in models else "judge"
     add(scorers, "direct", DirectScorer(models[role], decoys, hears=role == "listener"), role)
     return generators, scorers, uses
-
-
-@dataclass(frozen=True)
-class _InTurn:
-    """A generator or scorer that first frees the models of the other stages."""
-
-    part: Any
-    make_room: Callable[[], None]
-
-    def propose(self, *arguments: Any) -> Proposal:
-        self.make_room()
-        return self.part.propose(*arguments)
-
-    def score(self, *arguments: Any) -> Score:
-        self.make_room()
-        return self.part.score(*arguments)

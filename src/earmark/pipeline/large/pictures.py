@@ -51,8 +51,9 @@ def clip(
 
 
 def _outline(picture: Image, mask: Image, index: int | None) -> None:
-    """An outline, not a fill, which would hide the colours that a sentence may name."""
-    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    """Drawn just outside the object, so as not to hide the colours that a sentence may name."""
+    grown = cv2.dilate(mask, np.ones((5, 5), np.uint8))
+    contours, _ = cv2.findContours(grown, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     colour = RED if index is None else _COLOURS[index % len(_COLOURS)]
     cv2.drawContours(picture, contours, -1, colour, 2)
     if index is None or not contours:

@@ -37,7 +37,7 @@ class VisualScorer:
                 self.chat,
                 [*pictures, f'{_INTRODUCTION} Someone describes "{plain(text)}".'],
                 "Is that what is outlined in red, in both looks and movement?",
-                "Is something else outlined in red?",
+                "Does what is outlined in red differ from that?",
             )
 
         decoys = DECOYS if self.with_decoys else ()
