@@ -97,6 +97,18 @@ def test_a_range_after_the_sound_has_ended_still_plays(tmp_path, name):
     assert len(read_clip(export(name, source, tmp_path, start=1))[0]) == 24
 
 
+def test_a_glitch_in_a_broadcasts_sound_does_not_cost_the_export(tmp_path):
+    source = write_clip(tmp_path / "a.ts", FRAMES, sound=beep(0.7, 1))
+    with av.open(str(source)) as container:
+        packet = [bytes(packet) for packet in container.demux(audio=0)][-10]
+    source.write_bytes(source.read_bytes().replace(packet[:20], packet[:7] + b"\xaa" * 13))
+    with pytest.raises(av.FFmpegError):
+        beep_time(source)
+    path = export("overlay", source, tmp_path)
+    _, times, _ = read_clip(path)
+    assert (len(times), beep_time(path)[0] - times[0]) == pytest.approx((24, 0.7), abs=0.01)
+
+
 @pytest.mark.parametrize("codec", ["mpeg4", "libx264"])
 def test_an_avi_stays_in_step_with_its_sound(tmp_path, codec):
     sound = {"sound": beep(0.5, 1), "sound_codec": "pcm_s16le"}

@@ -87,6 +87,13 @@ def test_a_capture_that_starts_between_key_frames_begins_at_the_first(tmp_path):
     assert shown == list(range(6, 40))
 
 
+def test_a_stream_that_appears_partway_through_does_no_harm(tmp_path):
+    path = write_clip(tmp_path / "a.flv", FRAMES * 4)
+    tag = b"\x08\0\0\x05\0\x1a\0\0\0\0\0" + b"\x3e" + bytes(4)  # one sample of PCM sound
+    path.write_bytes(path.read_bytes() + tag + len(tag).to_bytes(4))
+    assert len(open_video(path).info().names) == 160
+
+
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270])
 def test_phone_clips_are_turned_upright(tmp_path, degrees, mirrored):

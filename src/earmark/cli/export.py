@@ -10,7 +10,7 @@ from earmark.cli.options import Exports, Label
 
 def export(
     folder: Annotated[Path, Argument(metavar="DIR", help="The output of segment or track.")],
-    names: Annotated[list[str] | None, Argument(metavar="NAME...", help="What to write.")] = None,
+    names: Annotated[list[str] | None, Argument(metavar="NAME", help="What to write.")] = None,
     exports: Exports = None,
     label: Label = None,
     query: Annotated[

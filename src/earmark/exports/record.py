@@ -180,8 +180,8 @@ def _read(path: Path, model: type[Saved]) -> Saved:
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is not valid JSON: {error}") from None
     version = data.get("format") if isinstance(data, dict) else None
-    if not isinstance(version, int) or version < 1:
-        raise InputError(f"{path} is not an earmark result: it has no format number")
+    if not isinstance(version, int | float) or version < 1:
+        raise InputError(f'{path} is not an earmark result: its "format" is not a number')
     if version > schema.FORMAT:
         raise InputError(
             f"{path} has format {version}, which is newer than {schema.FORMAT}; upgrade earmark"

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, groupby
 
@@ -9,7 +10,7 @@ import av
 import numpy as np
 from av.container import InputContainer, OutputContainer
 
-from earmark.media.opening import open_media
+from earmark.media.opening import demux, open_media
 from earmark.media.video import Video
 from earmark.media.videofile import VideoFile
 
@@ -55,11 +56,13 @@ def _packets(
             return
         playable = PLAYABLE[output.format.name]
         is_whole = not video.range.start and video.range.end is None
-        if is_whole and video.steady and stream.codec_context.codec.canonical_name in playable:
+        # A broadcast stream's packets would need repackaging, which fails on any damaged one.
+        can_copy = is_whole and video.steady and source.format.name != "mpegts"
+        if can_copy and stream.codec_context.codec.canonical_name in playable:
             yield from _copied(source, stream, output, origin)
         else:
-            stop = end if video.range.end is not None else float("inf")
-            yield from _encoded(_cut(source, stream, origin, stop), stream, output, playable[0])
+            blocks = _cut(source, stream, origin, end, run_on=video.range.end is None)
+            yield from _encoded(blocks, stream, output, playable[0])
 
 
 def _copied(
@@ -68,7 +71,7 @@ def _copied(
     copy = output.add_stream_from_template(stream)
     copy.metadata.clear()
     shift, previous = round(origin / (stream.time_base or 1)), None
-    for packet in source.demux(stream):
+    for packet in demux(source, stream):
         if packet.pts is None or not packet.size:
             continue
         stamp = packet.pts - shift
@@ -93,15 +96,17 @@ def _encoded(
 
 
 def _cut(
-    source: InputContainer, stream: av.AudioStream, origin: float, stop: float
+    source: InputContainer, stream: av.AudioStream, origin: float, end: float, run_on: bool
 ) -> Iterator[np.ndarray]:
-    """The samples from `origin` to `stop` with no gap: where the source has none, silence."""
+    """The samples from `origin` to `end`, or on to the last. Gaps are filled with silence."""
     if origin - (source.start_time or 0) / av.time_base > 5:
         source.seek(int((origin - 5) * av.time_base))
-    written, total = 0, (stop - origin) * RATE
+    written, total = 0, float("inf") if run_on else (end - origin) * RATE
     for time, block in _blocks(source, stream):
         early = 0 if time is None else written - round((time - origin) * RATE)
-        if written and (abs(early) <= MAX_SLIP or early > RATE):  # the latter: the clock restarted
+        # A leap back, or past the video's end, is a fault of the clock and no pause in the sound.
+        wild = early > RATE or written - early > (end - origin + 1) * RATE
+        if written and (abs(early) <= MAX_SLIP or wild):
             early = 0
         for done in range(0, int(min(-early, total - written)), RATE):
             silence = int(min(RATE, -early - done, total - written))
@@ -119,12 +124,18 @@ def _cut(
 def _blocks(
     source: InputContainer, stream: av.AudioStream
 ) -> Iterator[tuple[float | None, np.ndarray]]:
-    frames = source.decode(stream)
+    frames = _decoded(source, stream)
     for _, run in groupby(frames, lambda f: (f.sample_rate, f.layout.name, f.format.name)):
         resampler = av.AudioResampler("fltp", _layout(stream), RATE)
         for frame in chain(run, [None]):
             for part in resampler.resample(frame):
                 yield part.time, part.to_ndarray()
+
+
+def _decoded(source: InputContainer, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+    for packet in demux(source, stream):
+        with suppress(av.FFmpegError):  # a damaged packet costs a moment of sound, not the export
+            yield from stream.decode(packet)
 
 
 def _layout(stream: av.AudioStream) -> str:

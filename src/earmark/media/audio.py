@@ -12,7 +12,7 @@ import numpy as np
 from earmark.errors import InputError, NoSpeech
 from earmark.media import packets
 from earmark.media.limits import MAX_SPEECH_SECONDS
-from earmark.media.opening import open_media
+from earmark.media.opening import demux, open_media
 from earmark.protocols import Samples
 
 RATE = 16_000
@@ -45,7 +45,7 @@ def _decode(path: Path) -> Iterator[tuple[int, np.ndarray]]:
         if stream is None:
             raise InputError(f"{path} has no audio stream")
         index = stream.index
-        for frame in container.decode(stream):
+        for frame in (f for packet in demux(container, stream) for f in packet.decode()):
             assert isinstance(frame, av.AudioFrame)
             samples = frame.to_ndarray()
             if not frame.format.is_planar:

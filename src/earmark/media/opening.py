@@ -4,12 +4,13 @@ import io
 import stat
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
 import PIL.Image
 from av.container import InputContainer
+from av.stream import Stream
 
 from earmark.errors import InputError
 from earmark.media.limits import MAX_PIXELS, check_frame_size, too_large
@@ -54,6 +55,12 @@ def open_media(path: Path) -> Iterator[InputContainer]:
                 yield container
             except av.FFmpegError as error:
                 raise InputError(f"{path} is damaged: {error.strerror}") from None
+
+
+def demux(container: InputContainer, *streams: Stream) -> Iterator[av.Packet]:
+    # When a stream first appears partway through a file, PyAV trips over it after the last packet.
+    with suppress(IndexError):
+        yield from container.demux(*streams)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 
 from earmark.errors import InputError
-from earmark.media.opening import open_file
+from earmark.media.opening import demux, open_file
 
 # Raw sound comes in blocks of any size, so there a short last packet is no sign of damage.
 RAW_SOUND = ("wav", "w64", "aiff", "caf", "au", "mp3", "aac", "amr")
@@ -38,7 +38,7 @@ def survey(container: InputContainer, stream: Stream, path: Path) -> Survey:
     """Read every packet once, which takes about as long as copying the file."""
     ends: dict[float, float] = {}  # of each packet, by its start
     count, latest, restarts, broken = 0, float("-inf"), False, False
-    for packet in container.demux():
+    for packet in demux(container):
         if not packet.size:
             continue
         broken = packet.is_corrupt  # the file stops in the middle of its last packet

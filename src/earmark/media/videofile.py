@@ -14,7 +14,7 @@ from earmark.core.rle import Image, Size
 from earmark.errors import InputError
 from earmark.media import packets
 from earmark.media.limits import check_frame_size
-from earmark.media.opening import open_media
+from earmark.media.opening import demux, open_media
 from earmark.media.picture import Turn, is_hdr, to_rgb
 from earmark.media.source import TimeRange, Video, hash_file, numbered
 
@@ -138,7 +138,7 @@ class VideoFile(Video):
             if seek_to is not None:
                 container.seek(int(seek_to / self.time_base), stream=stream)
             begun = False
-            for packet in container.demux(stream):
+            for packet in demux(container, stream):
                 try:
                     frames = packet.decode()
                 except av.InvalidDataError:
