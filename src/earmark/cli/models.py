@@ -23,9 +23,6 @@ def models(
     import json
     from dataclasses import asdict
 
-    from rich.console import Console
-    from rich.table import Column, Table
-
     from earmark.cli.progress import progress_bar
     from earmark.config import PRESETS, load_settings
     from earmark.pipeline import inventory
@@ -38,16 +35,16 @@ def models(
             inventory.fetch(chosen[0], progress)
     listed = {settings.preset: inventory.inventory(settings) for settings in chosen}
     if as_json:
-        rows = {name: [asdict(entry) for entry in entries] for name, entries in listed.items()}
-        print(json.dumps(rows, indent=2))
+        plain = {name: [asdict(entry) for entry in entries] for name, entries in listed.items()}
+        print(json.dumps(plain, indent=2))
         return
-    console = Console(markup=False, emoji=False, highlight=False)
+    tables = []
     for name, entries in listed.items():
-        columns = (name, Column("model", overflow="fold"), Column("GB", justify="right"))
-        table = Table(
-            *columns, "licence", Column("state", overflow="fold"), box=None, pad_edge=False
-        )
+        rows = [(f"preset {name}", "model", "  GB", "licence", "state")]
         for entry in entries:
-            size = "" if entry.gigabytes is None else f"{entry.gigabytes:.1f}"
-            table.add_row(entry.role, entry.name, size, entry.licence, entry.state)
-        console.print(table, "")
+            size = "" if entry.gigabytes is None else f"{entry.gigabytes:4.1f}"
+            rows.append((entry.role, entry.name, size, entry.licence or "", entry.state))
+        # Not wrapped to the terminal's width, so that a name can be copied.
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        tables.append("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    print("\n\n".join(tables))

@@ -39,7 +39,6 @@ def fetch(settings: Settings, progress: Progress) -> None:
         _ = checkpoint_of(model).folder
         if settings.device in ("auto", "openvino") and hasattr(adapter, "prepare"):
             adapter.prepare()
-            shelf.release()
 
 
 def _entry(role: str, settings: Settings) -> Entry:
