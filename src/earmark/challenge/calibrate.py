@@ -29,7 +29,7 @@ class Sample:
 
     run: str
     video: str
-    features: tuple[float, ...]  # empty when nothing was found
+    features: tuple[float, ...]  # empty when nothing was found, or a score failed
     accepted: bool
     refuted: bool
     kept: Outcome
@@ -106,6 +106,8 @@ def _samples(folder: RunFolder, split: Split, progress: Progress) -> list[Sample
                     truth, why = labels.truth(video, expression, size), answer.reasons
                     outcomes = scorer.outcome(truth, answer.match), scorer.rejected(truth)
                     facts = why.features, why.accepted, why.refuted
+                    if not why.features:  # no weights can change this answer
+                        facts = (), answer.present, not answer.present
                     samples.append(Sample(str(folder.path), video.name, *facts, *outcomes))
     return samples
 

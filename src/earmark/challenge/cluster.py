@@ -3,12 +3,15 @@
 import logging
 import math
 import os
+import socket
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from types import ModuleType
 from typing import Any
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 from earmark.challenge.jobs import Job
 from earmark.challenge.worker import Setup, Worker, fail
@@ -17,13 +20,13 @@ from earmark.errors import EarmarkError, InputError, SetupError
 ATTEMPTS = 3  # a video that kills this many workers is reported as failed
 
 # Ray reads these when it is first imported, and its processes inherit them.
-_ALWAYS = {
+_PRIVATE = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run` would upload the working folder
+    # Despite its name this works on Linux too. A node started here then binds to loopback, and
+    # Ray does not find its own address by aiming a socket at a public DNS server.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
-# Despite its name this works on Linux too. Ray then binds to loopback, and does not find its own
-# address by aiming a socket at a public DNS server.
-_LOOPBACK_ONLY = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
 
 @dataclass(frozen=True)
@@ -35,48 +38,60 @@ class Cluster:
 
 @contextmanager
 def ray_workers(make_worker: Callable[[], Worker], cluster: Cluster) -> Iterator["RayWorkers"]:
-    os.environ.update(_ALWAYS if cluster.address else _ALWAYS | _LOOPBACK_ONLY)
-    try:
-        import ray
-    except ImportError:
-        raise SetupError("--workers and --ray need Ray: pip install 'earmark[ray]'") from None
-    try:
-        if cluster.address is None:
-            _start_here(cluster)
-        else:
-            _join(cluster.address)
-        yield RayWorkers(make_worker, cluster)
-    finally:
-        ray.shutdown()
+    with private_ray() as ray:
+        try:
+            if cluster.address is None:
+                _start_here(cluster.workers or 1)
+            else:
+                _join(cluster.address)
+            yield RayWorkers(make_worker, cluster)
+        finally:
+            ray.shutdown()
 
 
-def _start_here(cluster: Cluster) -> None:
+@contextmanager
+def private_ray() -> Iterator[ModuleType]:
+    """Ray, set so that a node started in this block reaches nothing outside the machine."""
+    with patch.dict(os.environ, _PRIVATE):
+        try:
+            import ray
+            from ray._private import node, ray_constants
+        except ImportError:
+            raise SetupError("--workers and --ray need Ray: pip install 'earmark[ray]'") from None
+        # Even with the dashboard and usage reports off, Ray starts an "API server" that asks
+        # three clouds' metadata servers where it is. No option stops it, and nothing here needs it.
+        with (
+            patch.object(node.Node, "start_api_server"),
+            patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # if imported earlier
+        ):
+            yield ray
+
+
+def _start_here(workers: int) -> None:
     import ray
-    from ray._private import node, ray_constants, utils
 
-    # Even with the dashboard and usage reports off, Ray starts a process that asks three clouds'
-    # metadata servers where it is running, and has no option against it. Nothing here needs it.
-    with (
-        patch.object(node.Node, "start_api_server"),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),  # Ray may be imported already
-    ):
-        ray.init(
-            "local",
-            num_cpus=max(utils.get_num_cpus(), cluster.workers or 1),
-            resources={"TPU": 0},  # finding a TPU would also ask a metadata server about it
-            object_store_memory=128 << 20,  # only names travel through it
-            include_dashboard=False,
-            logging_level=logging.ERROR,
-        )
+    ray.init(
+        "local",
+        num_cpus=max(ray._private.utils.get_num_cpus(), workers),
+        resources={"TPU": 0},  # on finding one, Ray would ask a metadata server about it
+        object_store_memory=128 << 20,  # only names travel through it
+        include_dashboard=False,
+        logging_level=logging.ERROR,
+    )
 
 
 def _join(address: str) -> None:
     import ray
 
     try:
+        if address != "auto":  # Ray itself would go on trying a wrong address for many minutes
+            head = urlsplit(f"//{address}")
+            if not head.hostname or not head.port:
+                raise ValueError("give HOST:PORT, or auto")
+            socket.create_connection((head.hostname, head.port), timeout=10).close()
         ray.init(address, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError) as error:
-        cause = str(error).partition("\n")[0]
+    except (OSError, ValueError) as error:
+        cause = str(error.__cause__ or error).partition("\n")[0]
         raise InputError(f"cannot join the Ray cluster at {address}: {cause}") from None
 
 

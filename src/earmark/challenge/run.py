@@ -26,7 +26,7 @@ class RunReport:
     reused: int  # how many of those an earlier run had finished
     no_target: int
     failures: dict[str, str]  # these have no masks
-    lost_votes: dict[str, str]  # these were answered without a candidate that failed
+    setbacks: dict[str, str]  # these were answered without a candidate or score that failed
 
 
 def run_split(
@@ -109,23 +109,25 @@ def _is_finished(folder: RunFolder, job: Job) -> bool:
     record = folder.record(job.video.name)
     if record is None or record.answers.keys() != job.queries.keys():
         return False
-    return not _lost_votes(record) and folder.has_masks(job.video.name, record)
+    return not _setbacks(record) and folder.has_masks(job.video.name, record)
 
 
-def _lost_votes(record: Record) -> dict[str, str]:
-    return {
-        id: f"{candidate.name}: {candidate.failure}"
-        for id, answer in record.answers.items()
-        for candidate in answer.reasons.candidates
-        if candidate.failure
-    }
+def _setbacks(record: Record) -> dict[str, str]:
+    """The candidates and scores that failed, for each query that was answered without them."""
+    found = {}
+    for id, answer in record.answers.items():
+        causes = [f"{c.name}: {c.failure}" for c in answer.reasons.candidates if c.failure]
+        causes += [note for note in answer.reasons.notes if " score failed: " in note]
+        if causes:
+            found[id] = "; ".join(causes)
+    return found
 
 
 def _report(folder: RunFolder, split: Split, reused: int, failures: dict[str, str]) -> RunReport:
     present: list[bool] = []
-    lost_votes = {}
+    setbacks: dict[str, str] = {}
     for video in split.videos:
         if (record := folder.record(video.name)) is not None:
             present += [answer.present for answer in record.answers.values()]
-            lost_votes |= {f"{video.name}/{id}": why for id, why in _lost_votes(record).items()}
-    return RunReport(len(present), reused, present.count(False), failures, lost_votes)
+            setbacks |= {f"{video.name}/{id}": why for id, why in _setbacks(record).items()}
+    return RunReport(len(present), reused, present.count(False), failures, setbacks)

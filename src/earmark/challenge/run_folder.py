@@ -126,7 +126,8 @@ class RunFolder:
             path.parent.mkdir(parents=True, exist_ok=True)
             scratch.replace(path)
 
-        scratch.write_bytes(record.model_dump_json().encode())
+        # A long video's masks are in a mapping that is not a dict.
+        scratch.write_bytes(record.model_dump_json(fallback=dict, warnings=False).encode())
         place(self._record_path(video))
         for expression, answer in record.answers.items():
             track = answer.track

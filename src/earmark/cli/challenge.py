@@ -73,8 +73,8 @@ def run(
             progress=progress,
             on_failure=lambda query, cause: _say(f"failed: {query}: {cause}", err=True),
         )
-    for query, cause in report.lost_votes.items():
-        _say(f"answered without a candidate: {query}: {cause}", err=True)
+    for query, cause in report.setbacks.items():
+        _say(f"answered despite an error: {query}: {cause}", err=True)
     _say(
         f"Answered {report.answered} queries ({report.no_target} with no target, "
         f"{report.reused} from an earlier run) in {out / 'masks'}"
