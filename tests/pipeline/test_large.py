@@ -132,9 +132,7 @@ def test_all_four_candidates_find_the_target(text, colours):
     with as_server() as (url, _):
         answer = ask_gpu_preset(url, text)
     found = {each.name: colours_in(each.track) for each in answer.reasons.candidates}
-    assert found == dict.fromkeys(
-        ["point-guided", "frame-level", "structured", "measured"], colours
-    )
+    assert found == dict.fromkeys(["point", "frame", "structured", "measured"], colours)
     assert answer.present
     assert colours_in(answer.track) == colours
     assert "earmark calibrate" in answer.reasons.notes[0]
@@ -277,7 +275,7 @@ def test_each_paper_model_loads_once_and_alone_even_when_one_fails(paper):
         ("Qwen2.5-Omni-7B", []),
     ]
     assert [each.agreement for each in spoken.reasons.candidates] == [1, 1, 1, 1]
-    assert (spoken.reasons.chosen, typed.reasons.chosen) == ("point-guided", "frame-level")
+    assert (spoken.reasons.chosen, typed.reasons.chosen) == ("point", "frame")
     assert typed.reasons.candidates[0].failure == "its process ended"
     assert (colours_in(spoken.track), colours_in(typed.track)) == ({"cyan"}, {"yellow"})
     assert [*typed.reasons.scores] == ["visual", "direct", "rank"]

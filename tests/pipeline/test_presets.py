@@ -72,14 +72,14 @@ def test_the_cpu_preset_is_checked_and_built_without_a_heavy_import():
 
 def test_the_paper_preset_has_the_published_candidates_in_order():
     parts = presets.assemble(paper())
-    assert [*parts.generators] == ["point-guided", "frame-level", "structured", "end-to-end"]
+    assert [*parts.generators] == ["point", "frame", "structured", "end-to-end"]
     assert [*parts.scorers] == ["visual", "direct"]
     assert {*parts.identities} == {"transcriber", *parts.generators, *parts.scorers}
 
 
 def test_leaving_a_role_out_drops_only_its_candidate():
     generators = presets.assemble(paper(segmenter=False, point_tracker=False)).generators
-    assert [*generators] == ["point-guided", "frame-level", "structured"]
+    assert [*generators] == ["point", "frame", "structured"]
 
 
 def test_roles_that_name_one_model_share_it():

@@ -40,8 +40,8 @@ def large_parts(
     if pointer is not None:
         pointer = pointer if hasattr(pointer, "point") else ChatPointer(pointer)
         guided = PointGuided(pointer, models.get("point_tracker"))
-        add(generators, "point-guided", guided, "pointer", "point_tracker")
-    add(generators, "frame-level", FrameLevel(grounder), "grounder")
+        add(generators, "point", guided, "pointer", "point_tracker")
+    add(generators, "frame", FrameLevel(grounder), "grounder")
     add(generators, "structured", Structured(detector, grounder), "grounder", "detector")
     if "detector" in models:
         add(generators, "measured", Measured(detector), "detector")
