@@ -1,8 +1,25 @@
 """Say what you mean in a video; get its masks on every frame, or learn that it is not there."""
 
+import importlib
 import os
+from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from earmark.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from earmark import editing as editing
+    from earmark.api import Earmark as Earmark
+    from earmark.api import Speech as Speech
+    from earmark.core.answer import Answer as Answer
+    from earmark.core.prompt import Click as Click
+    from earmark.core.prompt import Prompt as Prompt
+    from earmark.core.track import Instance as Instance
+    from earmark.core.track import Track as Track
+    from earmark.errors import EarmarkError as EarmarkError
+    from earmark.errors import InputError as InputError
+    from earmark.pipeline.roles import Proposal as Proposal
+    from earmark.pipeline.roles import Score as Score
+    from earmark.result import Result as Result
 
 # Dependencies read these when first imported, and worker processes inherit them.
 os.environ.update(
@@ -12,3 +29,27 @@ os.environ.update(
     GRADIO_ANALYTICS_ENABLED="False",
     RAY_USAGE_STATS_ENABLED="0",
 )
+
+_HOMES = {
+    "Earmark": "api",
+    "Speech": "api",
+    "Result": "result",
+    "Answer": "core.answer",
+    "Prompt": "core.prompt",
+    "Click": "core.prompt",
+    "Track": "core.track",
+    "Instance": "core.track",
+    "Proposal": "pipeline.roles",
+    "Score": "pipeline.roles",
+    "EarmarkError": "errors",
+    "InputError": "errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """The public names are imported on first use, so that the command line starts at once."""
+    if name == "editing":
+        return importlib.import_module("earmark.editing")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'earmark' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"earmark.{_HOMES[name]}"), name)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 Preset = Annotated[str | None, Option(metavar="NAME", help="cpu (the default), gpu or paper.")]
 Config = Annotated[
@@ -17,7 +17,7 @@ TrustRemoteCode = Annotated[
 ]
 NoCache = Annotated[bool, Option("--no-cache", help="Ignore what is stored about the video.")]
 Out = Annotated[Path, Option(metavar="DIR", help="Where to write.")]
-Fps = Annotated[float | None, Option(help="Frame rate of a folder of frames.")]
+Fps = Annotated[float | None, Option(help="Frame rate of a folder of frames; 24 unless given.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Exports = Annotated[
     list[str] | None,
@@ -26,3 +26,6 @@ Exports = Annotated[
 Label = Annotated[
     str | None, Option(help="Class name in label exports, in place of each query's subject.")
 ]
+Video = Annotated[Path, Argument(metavar="VIDEO", help="A video, a folder of frames or an image.")]
+Start = Annotated[float | None, Option(metavar="SECONDS", help="Leave out what comes before.")]
+End = Annotated[float | None, Option(metavar="SECONDS", help="Leave out what comes after.")]

@@ -20,3 +20,10 @@ class Prompt:
     box: Box | None = None
     clicks: tuple[Click, ...] = ()
     mask: Rle | None = None
+
+    def in_words(self) -> str:
+        parts = ["mask"] if self.mask else []
+        if self.box:
+            parts.append("box " + ",".join(f"{edge:g}" for edge in self.box))
+        parts += [f"point {click.x:g},{click.y:g}" for click in self.clicks if click.on_object]
+        return f"{' and '.join(parts)} on frame {self.frame}"

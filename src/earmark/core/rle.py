@@ -26,6 +26,38 @@ def encode(mask: np.ndarray) -> Rle:
     return _counts(coco.encode(columns.T))
 
 
+def encode_part(part: np.ndarray, left: int, top: int, size: Size) -> Rle:
+    """A mask that is empty outside `part`, at a cost that does not grow with the frame."""
+    columns = cv2.copyMakeBorder(cv2.transpose((part != 0).view(np.uint8)), 0, 0, 1, 1, 0)
+    x, y = np.divmod(np.flatnonzero(columns[:, 1:] != columns[:, :-1]), len(part) + 1)
+    # A run that goes on from the foot of one column to the head of the next has no edge there.
+    edges, times = np.unique((x + left) * size[0] + y + top, return_counts=True)
+    pixels = size[0] * size[1]
+    runs = np.diff(edges[(times == 1) & (edges < pixels)], prepend=0, append=pixels)
+    return _counts(coco.frPyObjects({"size": list(size), "counts": runs.tolist()}, *size))
+
+
+def resize(rle: Rle, size: Size, new_size: Size) -> Rle:
+    """The mask at another size, with a smooth outline in place of enlarged stair-steps."""
+    if size == new_size:
+        return rle
+    corners = np.reshape(box(rle, size), (2, 2)) + [[-2], [2]]
+    x0, y0, x1, y1 = corners.clip(0, size[::-1]).astype(int).ravel()
+    soft = cv2.GaussianBlur(decode(rle, size)[y0:y1, x0:x1] * np.uint8(255), (3, 3), 0.6)
+    scale = np.divide(new_size, size)[::-1]
+    low = np.floor((x0, y0) * scale).astype(int)
+    high = np.minimum(np.ceil((x1, y1) * scale).astype(int), new_size[::-1])
+    shift = (low + 0.5) / scale - 0.5 - (x0, y0)
+    part = cv2.warpAffine(
+        soft,
+        np.column_stack([np.diag(1 / scale), shift]),
+        (high - low).tolist(),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return encode_part(part > 127, low[0], low[1], new_size)
+
+
 def decode(rle: Rle, size: Size) -> Mask:
     return cv2.transpose(coco.decode(as_coco(rle, size)).T).view(np.bool_)
 

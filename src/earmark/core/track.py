@@ -1,7 +1,9 @@
 """The one track type that every stage, model and writer speaks."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from earmark.core import rle
 from earmark.core.rle import Mask, Rle, Size
@@ -14,12 +16,26 @@ class Instance:
     masks: Mapping[int, Rle]
     confidence: Mapping[int, float] = field(default_factory=dict)  # 0 to 1; missing means 1
 
+    @cached_property
+    def digest(self) -> str:
+        """Equal for equal masks, to key what is measured on them."""
+        return hashlib.sha256(repr(sorted(self.masks.items())).encode()).hexdigest()
+
     def appearances(self) -> list[tuple[int, int]]:
         """The first and last frame of each stretch on screen."""
         frames = sorted(self.masks)
         firsts = [frame for frame in frames if frame - 1 not in self.masks]
         lasts = [frame for frame in frames if frame + 1 not in self.masks]
         return list(zip(firsts, lasts, strict=True))
+
+    def coincides(self, other: "Instance", size: Size) -> bool:
+        """Whether the two are one object: their masks mostly match where both are visible."""
+        if self.digest == other.digest:
+            return True
+        both = [frame for frame in self.masks if frame in other.masks]
+        sample = both[:: len(both) // 16 + 1]
+        matching = sum(rle.iou(self.masks[f], other.masks[f], size) > 0.6 for f in sample)
+        return matching > 0.7 * len(sample)
 
 
 @dataclass(frozen=True)

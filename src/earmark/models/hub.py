@@ -6,7 +6,7 @@ from pathlib import Path
 
 from earmark.errors import SetupError
 
-_WANTED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja"]
+_WANTED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.py"]
 
 
 @dataclass(frozen=True)
@@ -22,22 +22,29 @@ class Checkpoint:
     def local_folder(self) -> Path | None:
         if Path(self.name).is_dir():
             return Path(self.name).resolve()
-        from huggingface_hub import try_to_load_from_cache
-
-        config = try_to_load_from_cache(self.name, "config.json", revision=self.revision)
-        if isinstance(config, str) and any(Path(config).parent.glob("*.safetensors")):
-            return Path(config).parent
-        return None
+        try:
+            folder = self._snapshot(local_files_only=True)
+        except (OSError, ValueError):  # not cached, or only in part
+            return None
+        return folder if any(folder.glob("*.safetensors")) else None
 
     def _download(self) -> Path:
-        from huggingface_hub import snapshot_download
-
         try:
-            return Path(
-                snapshot_download(self.name, revision=self.revision, allow_patterns=_WANTED)
-            )
+            return self._snapshot(local_files_only=False)
         except Exception as error:
             raise SetupError(
                 f"could not download {self.name} ({type(error).__name__}). Check the connection "
                 "to huggingface.co and try again, or name a folder that holds it in --config."
             ) from error
+
+    def _snapshot(self, local_files_only: bool) -> Path:
+        from huggingface_hub import snapshot_download
+
+        return Path(
+            snapshot_download(
+                self.name,
+                revision=self.revision,
+                allow_patterns=_WANTED,
+                local_files_only=local_files_only,
+            )
+        )

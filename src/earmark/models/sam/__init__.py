@@ -54,6 +54,10 @@ class SamTrail:
             tick()
             yield self._encoded(sighting)
 
+    def lose(self) -> None:
+        if self._follower:
+            self._follower.lose()
+
     def _encoded(self, sighting: Sighting | None) -> tuple[Rle, float] | None:
         if sighting and (runs := sighting.patch.encoded(self._size)):
             return runs, round(sighting.confidence, 3)

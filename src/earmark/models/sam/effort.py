@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from earmark.core.boxes import inside
 from earmark.core.rle import Size
-from earmark.models.sam.patch import inside
 from earmark.models.sam.view import View
 
 _MOST_OBLONG = 1.6

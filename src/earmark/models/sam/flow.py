@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
+from earmark.core.boxes import centre, extent, inside
 from earmark.core.rle import Box, Image
-from earmark.models.sam.patch import SURE, Patch, centre, extent, inside, overlap
+from earmark.models.sam.patch import SURE, Patch, overlap
 from earmark.models.sam.view import stretch
 
 _FLOW_PIXELS = 160 * 160

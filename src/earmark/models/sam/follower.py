@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from earmark.core.boxes import centre, extent
 from earmark.core.rle import Image, Size
 from earmark.models.sam import flow
 from earmark.models.sam.network import RECENT_POINTERS, Features, Guess, Memory
-from earmark.models.sam.patch import Patch, centre, extent, overlap
+from earmark.models.sam.patch import Patch, overlap
 from earmark.models.sam.start import Start
 
 _LOST_THREAD = 0.5  # carried masks that agree less than this: the stride was too long
@@ -46,6 +47,7 @@ class Follower:
         self._extent = extent(start.guess.patch.bounds)  # shrinks slowly, to ride out occlusion
         self._velocity = np.zeros(2)
         self._unseen = 0  # frames since `last`
+        self._astray = False  # a cut has passed since `last`
         self._stride, self._careful = 1, 0
 
     def advance(self, frames: Sequence[Image]) -> Iterator[Sighting | None]:
@@ -56,6 +58,10 @@ class Follower:
             found = self._seek(stretch) if self._unseen else self._step(stretch)
             at += len(found)
             yield from found
+
+    def lose(self) -> None:
+        self._astray, self._unseen, self._stride, self._careful = True, 1, 1, 0
+        self._velocity = np.zeros(2)
 
     def _step(self, frames: Sequence[Image]) -> list[Sighting | None]:
         """Pass over the last frame and fill in the others, or else go one frame only."""
@@ -78,12 +84,16 @@ class Follower:
     def _seek(self, frames: Sequence[Image]) -> list[Sighting | None]:
         """While the object is hidden, glance ahead, and go frame by frame once it shows."""
         gap = len(frames) - 1
-        look = self._look(frames[-1], self._expected(gap))
+        look = None if self._astray else self._look(frames[-1], self._expected(gap))
         if look and gap > 1:
             self._stride, self._careful = 1, _CAREFUL_STEPS
             return self._seek(frames[:2])
         due = (self._unseen + gap) // _SEARCH_EVERY > self._unseen // _SEARCH_EVERY
-        if not look and due and (elsewhere := self._start.search(frames[-1])):
+        if (
+            not look
+            and (due or (self._astray and self._unseen == 1))
+            and (elsewhere := self._start.search(frames[-1]))
+        ):
             look = self._look(frames[-1], elsewhere)
         self._careful = max(self._careful - 1, 0)
         self._stride = 1 if self._careful else min(1 + self._unseen // 2, self._effort.stride)
@@ -158,7 +168,7 @@ class Follower:
             velocity = self._velocity  # where it came back says little about where it is going
         self._velocity = velocity if step == 1 else (velocity + self._velocity) / 2
         self._extent = np.maximum(extent(bounds), self._extent * 0.96**gap)
-        self.last, self._unseen = look.sighting, 0
+        self.last, self._unseen, self._astray = look.sighting, 0, False
         return self.last
 
 

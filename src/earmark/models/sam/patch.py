@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from earmark.core import rle
-from earmark.core.rle import Box, Mask, Rle, Size
+from earmark.core.boxes import inside
+from earmark.core.rle import Box, Image, Mask, Rle, Size
 
 SURE = 10.0  # the logit of a pixel that is known
 
@@ -47,6 +48,9 @@ class Patch:
             borderValue=-SURE,
         )
 
+    def on(self, image: Image) -> Mask:
+        return self.over((0, 0, image.shape[1], image.shape[0]), image.shape[:2]) > 0
+
     def moved(self, shift: np.ndarray) -> "Patch":
         x0, y0, x1, y1 = (np.array(self.box) + np.tile(shift, 2)).tolist()
         return Patch((x0, y0, x1, y1), self.logits)
@@ -56,29 +60,12 @@ class Patch:
         x0, y0, x1, y1 = inside(
             np.array(self.bounds) + np.outer([-1, 1], self._pitch).ravel(), size
         )
-        mask = np.zeros(size, np.bool_)
-        mask[y0:y1, x0:x1] = self.over((x0, y0, x1, y1), (y1 - y0, x1 - x0)) > 0
-        return rle.encode(mask) if mask[y0:y1, x0:x1].any() else None
+        part = self.over((x0, y0, x1, y1), (y1 - y0, x1 - x0)) > 0
+        return rle.encode_part(part, x0, y0, size) if part.any() else None
 
     @cached_property
     def _pitch(self) -> np.ndarray:
         return np.subtract(self.box[2:], self.box[:2]) / self.logits.shape[::-1]
-
-
-def inside(box: Box | np.ndarray, size: Size) -> tuple[int, int, int, int]:
-    """The whole pixels of a box that lie in the frame; at least one."""
-    low = np.clip(np.floor(box[:2]), 0, np.array(size[::-1]) - 1)
-    high = np.clip(np.ceil(box[2:]), low + 1, size[::-1])
-    x0, y0, x1, y1 = np.concatenate([low, high]).astype(int).tolist()
-    return x0, y0, x1, y1
-
-
-def centre(box: Box) -> np.ndarray:
-    return np.add(box[:2], box[2:]) / 2
-
-
-def extent(box: Box) -> np.ndarray:
-    return np.subtract(box[2:], box[:2])
 
 
 def overlap(first: np.ndarray, second: np.ndarray) -> float:

@@ -6,12 +6,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from earmark.core import rle
+from earmark.core import colour, rle
+from earmark.core.boxes import centre, extent
 from earmark.core.prompt import Prompt
-from earmark.core.rle import Box, Image
+from earmark.core.rle import Box, Image, Mask
 from earmark.models.sam.effort import Effort
 from earmark.models.sam.network import Features, Guess, Memory, Sam
-from earmark.models.sam.patch import SURE, Patch, centre, extent
+from earmark.models.sam.patch import SURE, Patch
 
 _STABLE = 0.98  # SAM's own rule for trusting its single guess over the best of its three
 _CONVINCING = 0.6  # the quality at which a match elsewhere in the frame is taken seriously
@@ -33,17 +34,21 @@ class Start:
 
     def search(self, image: Image) -> Patch | None:
         """The object anywhere in a frame, unless a look-alike could be mistaken for it."""
-        return None if self._has_twin else self._match(image)
+        match = None if self._has_twin else self._match(image)
+        if match and colour.palette(image, match.on(image)) @ self._palette >= colour.ALIKE:
+            return match
+        return None
+
+    @cached_property
+    def _palette(self) -> np.ndarray:
+        return colour.palette(self.image, self.guess.patch.on(self.image))
 
     @cached_property
     def _has_twin(self) -> bool:
         """Whether the prompted frame still shows a match once the object is painted out."""
-        height, width = self.image.shape[:2]
-        mask = self.guess.patch.over((0, 0, width, height), (height, width)) > 0
-        painted = self.image.copy()
-        painted[cv2.dilate(mask.view(np.uint8), np.ones((9, 9), np.uint8)) > 0] = 128
-        match = self._match(painted)
-        return bool(match and mask[match.over((0, 0, width, height), mask.shape) > 0].mean() < 0.3)
+        mask = self.guess.patch.on(self.image)
+        match = self._match(_painted_out(self.image, mask))
+        return bool(match and mask[match.on(self.image)].mean() < 0.3)
 
     @cached_property
     def _wide_anchor(self) -> Memory:
@@ -89,6 +94,14 @@ def start_from(sam: Sam, effort: Effort, image: Image, prompt: Prompt) -> Start 
     else:
         return None
     return Start(sam, effort, image, features, guess) if guess.is_there else None
+
+
+def _painted_out(image: Image, mask: Mask) -> Image:
+    """A flat fill would keep the object's outline, so the scenery is smeared over it."""
+    hole = cv2.dilate(mask.view(np.uint8), np.ones((15, 15), np.uint8))
+    small = cv2.resize(image, (128, 128)), cv2.resize(hole, (128, 128))
+    smeared = cv2.resize(cv2.inpaint(*small, 3, cv2.INPAINT_TELEA), image.shape[1::-1])
+    return np.where(hole[..., None], smeared, image)
 
 
 def _answer(sam: Sam, features: Features, points: list[tuple[float, float, int]]) -> Guess:

@@ -1,0 +1,88 @@
+"""Stage 4: checks the agreed track against the direction, count and number that were said."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from earmark.core.constraints import Verdict, horizontal, judge
+from earmark.core.motion import Path
+from earmark.core.query import Query, Thing
+from earmark.core.track import Instance, Track
+
+_FAR_BEHIND = 0.15  # in fit: a look-alike that trails the best by this much is not also meant
+
+
+@dataclass(frozen=True)
+class Correction:
+    track: Track
+    change: str | None = None
+    met: bool = False  # every stated constraint surely holds for the track
+    refutation: str | None = None  # why every look-alike surely fails
+
+
+def wanted(subject: Thing) -> int | None:
+    return subject.count or (None if subject.plural else 1)
+
+
+def meant(verdicts: Sequence[Verdict], number: int | None, everyone: bool = False) -> list[int]:
+    """Which look-alikes the verdicts point to. They come likeliest first, which settles doubt.
+
+    In long footage `everyone` is set: "the person walking left" is then whoever does so.
+    """
+    best = max(verdict.fit for verdict in verdicts)
+    close = [n for n, v in enumerate(verdicts) if v.met or v.fit >= best - _FAR_BEHIND]
+    met = [n for n in close if verdicts[n].met]
+    if number is None or (everyone and len(met) > number):
+        return met or close
+    order = dict.fromkeys([*met, *close, *(n for n, v in enumerate(verdicts) if not v.failed)])
+    return sorted(list(order)[:number])
+
+
+def correct(
+    query: Query,
+    chosen: Track,
+    lookalikes: Sequence[Instance],
+    path: Callable[[Instance], Path],
+    wide: bool = True,
+    everyone: bool = False,
+) -> Correction:
+    """The paper's correction knows left and right; the wide one, every constraint."""
+    constraints = query.constraints if wide else horizontal(query.constraints)
+    number = wanted(query.subjects[0])
+    if chosen.is_empty or (not constraints and number == 1):
+        return Correction(chosen)
+
+    def among(instance: Instance, others: Sequence[Instance]) -> bool:
+        return any(instance.coincides(other, chosen.size) for other in others)
+
+    # The agreed instances go first, so that only clear evidence displaces them.
+    joined = len(query.subjects) > 1
+    agreed = [i for i in chosen.instances if not joined or among(i, lookalikes)]
+    if chosen.merged and lookalikes and not joined:
+        agreed = []  # a union has no one path, and cannot be counted
+    pool = [*agreed, *(i for i in lookalikes if not among(i, agreed))] or list(chosen.instances)
+    verdicts = (
+        judge(constraints, [path(i) for i in pool], number)
+        if constraints
+        else [Verdict()] * len(pool)
+    )
+    if all(verdict.failed for verdict in verdicts):
+        return Correction(chosen, refutation=f"it {verdicts[0].reason}" if wide else None)
+    if joined:
+        # Swapping one half of a pair would part it from the other.
+        return Correction(chosen, met=any(v.met for v in verdicts[: len(agreed)]))
+
+    picks = meant(verdicts, number, everyone)
+    met = all(verdicts[n].met for n in picks) and len(picks) >= (number or 1)
+    if picks == list(range(len(agreed))):
+        return Correction(chosen, met=met)
+    track = Track(chosen.size, chosen.length, tuple(pool[n] for n in picks))
+    if chosen.merged and not met and len(picks) < (number or 2):
+        return Correction(chosen)
+    added = [n for n in picks if n >= len(agreed)]
+    dropped = [n for n in range(len(agreed)) if n not in picks]
+    changes = [
+        f"{verb} one that {verdicts[n].reason or 'the number asked for called for'}"
+        for verb, numbers in (("dropped", dropped), ("added", added))
+        for n in numbers
+    ]
+    return Correction(track, "; ".join(dict.fromkeys(changes)), met)

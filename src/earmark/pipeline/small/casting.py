@@ -1,0 +1,116 @@
+"""Tracks the objects that could be what a query means, and no others."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from earmark.core import boxes, cast, rle
+from earmark.core.correction import wanted
+from earmark.core.query import Query
+from earmark.core.track import Instance
+from earmark.pipeline.small.leads import Lead, leads
+from earmark.pipeline.small.likeness import likeness
+from earmark.pipeline.small.sight import Looks, Sight
+from earmark.pipeline.small.traits import company, traits
+
+MOST_TRACKS = 24
+_FIRST_LOOKS = 10  # leads that are judged before anything is tracked
+_MOST_LOOKS = 60
+_PLAUSIBLE = -1.0  # likeness below which a lead is tracked only as the nearest match
+_ALIKE_RANGE = 3.5  # in likeness, below the best
+_APPEAL_RANGE = 1.5
+_SMALLEST_SHARE = 0.06  # of the likeliest object's area; smaller ones are background
+
+
+@dataclass(frozen=True)
+class Casting:
+    sight: Sight
+    query: Query
+
+    @classmethod
+    def of(cls, sight: Sight, query: Query) -> "Casting":
+        return sight.scene.memo.hold(("casting", query), lambda: cls(sight, query))
+
+    def likeness(self, looks: Looks) -> float:
+        return likeness(looks, self.query.subjects[0].noun).value
+
+    def trait_fit(self, looks: Looks) -> float:
+        return sum(min(trait.fit, 2) for trait in traits(looks, self.query))
+
+    def appeal(self, looks: Looks) -> float:
+        """All that one picture can say. People mostly mean what is large and in plain view."""
+        prominence = np.log(min(looks.share_of_frame, 0.1))
+        return float(
+            min(self.likeness(looks), 3)
+            + self.trait_fit(looks)
+            + 2 * company(looks, self.query)
+            + prominence
+        )
+
+    @cached_property
+    def leads(self) -> list[Lead]:
+        return leads(self.sight, self.query.subjects[0])
+
+    @cached_property
+    def stills(self) -> dict[Lead, Looks]:
+        """The first leads of each source, outlined on their own frames."""
+        detected = [lead for lead in self.leads if lead.detected][:_FIRST_LOOKS]
+        peaks = [lead for lead in self.leads if not lead.detected][: _FIRST_LOOKS // 2]
+        return {lead: looks for lead in (*detected, *peaks) if (looks := self._still(lead))}
+
+    @cached_property
+    def members(self) -> list[Looks]:
+        """The tracked objects that look like the subject; failing that, the nearest match."""
+        if not self.stills:
+            return []
+        scene, tracked, looked = self.sight.scene, list[Instance](), 0
+        best = max(map(self.likeness, self.stills.values()))
+        floor = max(best - _ALIKE_RANGE, min(_PLAUSIBLE, best - 1))
+        favourite = max(
+            (s for s in self.stills.values() if self.likeness(s) >= floor), key=self.appeal
+        )
+        by_looks_alone = wanted(self.query.subjects[0]) == 1 and not self.query.constraints
+        most = 1 if best < _PLAUSIBLE else 3 if by_looks_alone else MOST_TRACKS
+        for lead in self.leads:
+            if len(tracked) >= most or looked >= _MOST_LOOKS:
+                break
+            if self._is_taken(lead, tracked) or boxes.area(
+                lead.box
+            ) < _SMALLEST_SHARE * favourite.share_of_frame * np.prod(scene.size):
+                continue
+            looked += 1
+            still = self._still(lead)
+            if not still or self.likeness(still) < floor or self._is_part(still, tracked):
+                continue
+            if not by_looks_alone or self.appeal(still) >= self.appeal(favourite) - _APPEAL_RANGE:
+                tracked = cast.admit(tracked, scene.follow(lead.prompt), scene.size)
+        return [self.sight.looks(instance) for instance in tracked if instance.masks]
+
+    @cached_property
+    def lookalikes(self) -> list[Looks]:
+        """The members that are the subject by their whole track too, most appealing first."""
+        if not self.members:
+            return []
+        best = max(map(self.likeness, self.members))
+        alike = [
+            m
+            for m in self.members
+            if self.likeness(m) >= max(best - _ALIKE_RANGE, min(_PLAUSIBLE, best))
+        ]
+        fitting = max(map(self.trait_fit, alike))
+        alike = [m for m in alike if self.trait_fit(m) >= min(fitting - 2, 0)]
+        return sorted(alike, key=lambda m: -self.appeal(m) - np.log(len(m.areas)))
+
+    def _still(self, lead: Lead) -> Looks | None:
+        instance = self.sight.still(lead.prompt)
+        return self.sight.looks(instance) if instance.masks else None
+
+    def _is_taken(self, lead: Lead, tracked: list[Instance]) -> bool:
+        return any(cast.shows(lead.prompt, instance, self.sight.scene.size) for instance in tracked)
+
+    def _is_part(self, still: Looks, tracked: list[Instance]) -> bool:
+        """Whether most of a still's mask belongs to objects that are already tracked."""
+        ((frame, runs),), size = still.instance.masks.items(), self.sight.scene.size
+        taken = rle.union([i.masks[frame] for i in tracked if frame in i.masks], size)
+        return rle.shared_area(runs, taken, size) > 0.6 * rle.area(runs, size)

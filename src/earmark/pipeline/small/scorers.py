@@ -1,0 +1,81 @@
+"""The cpu preset's three presence scores, each with the same score for fixed decoys."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from earmark.core.constraints import judge
+from earmark.core.query import Constraint, Kind, Query
+from earmark.core.track import Track
+from earmark.pipeline.roles import Score
+from earmark.pipeline.scene import Scene
+from earmark.pipeline.small.likeness import SIGLIP_SCALE, likeness
+from earmark.pipeline.small.sight import Eyes, Looks, Sight
+from earmark.pipeline.small.traits import description, traits
+from earmark.pipeline.small.vocabulary import DECOYS, relatives
+from earmark.protocols import Samples
+
+_UNLIKE = -0.5  # log-odds below which a score names a misfit
+_NO_OBJECTION = 1.0
+_DECOY_MOTIONS = (
+    *(Constraint(Kind.DIRECTION, way) for way in ("left", "right", "toward", "away")),
+    *(Constraint(Kind.MOVING, negated=still) for still in (False, True)),
+)
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    eyes: Eyes
+
+    def subject_of(self, scene: Scene, query: Query, track: Track) -> Looks:
+        """Of several instances, the one most like the first subject stands for them all."""
+        sight, noun = Sight(self.eyes, scene), query.subjects[0].noun
+        found = [sight.looks(instance) for instance in track.instances if instance.masks]
+        return max(found, key=lambda looks: likeness(looks, noun).value)
+
+
+class SubjectScore(_Scorer):
+    """How well the track looks like the subject, beside every other everyday noun."""
+
+    def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
+        noun = query.subjects[0].noun
+        found = likeness(self.subject_of(scene, query, track), noun)
+        misfit = (
+            f"it looks more like a {found.rival} than a {noun}" if found.value < _UNLIKE else None
+        )
+        decoys = np.where(relatives(noun)[1], found.others, found.others.min())
+        return Score(found.value, tuple(decoys.tolist()), misfit)
+
+
+class RestScore(_Scorer):
+    """How well it fits the rest of the sentence, which is only as well as its weakest part."""
+
+    def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
+        looks = self.subject_of(scene, query, track)
+        checks = [(trait.fit, trait.misfit) for trait in traits(looks, query)]
+        # Stage 4 has compared look-alikes already; here each constraint stands on its own.
+        if stated := [c for c in query.constraints if not c.soft]:
+            verdicts = judge(stated, [scene.path(i) for i in track.instances if i.masks], None)
+            best = max(verdicts, key=lambda verdict: verdict.fit)
+            checks.append((_NO_OBJECTION + _log_odds(best.fit), f"it {best.reason}"))
+        value, misfit = min([(_NO_OBJECTION, ""), *checks])
+        path = scene.path(looks.instance)
+        decoys = [_log_odds(judge([c], [path], 1)[0].fit) for c in _DECOY_MOTIONS]
+        decoys += [_log_odds(share) for share in looks.colours.values()]
+        return Score(max(value, -5), tuple(decoys), misfit if value < _UNLIKE else None)
+
+
+class SentenceScore(_Scorer):
+    """How the whole sentence ranks among decoy sentences, for the object in its setting."""
+
+    def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
+        looks, embedder = self.subject_of(scene, query, track), self.eyes.embedder
+        picture = SIGLIP_SCALE * (looks.portrait + looks.setting) / 2
+        decoys = embedder.embed_bank(DECOYS) @ picture
+        return Score(
+            float(embedder.embed_text(description(query)) @ picture), tuple(decoys.tolist())
+        )
+
+
+def _log_odds(fit: float) -> float:
+    return float(np.log((fit + 0.02) / (1.02 - fit)))

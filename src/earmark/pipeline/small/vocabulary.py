@@ -1,0 +1,88 @@
+"""The fixed words that a sentence competes against, so that no answer depends on other queries."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from earmark.language import kinds
+
+# Everyday things at the level where people name them, then the scenery that surrounds them.
+NOUNS = tuple(
+    name.replace("-", " ")
+    for name in """
+    person dog cat horse cow sheep goat pig donkey camel deer bear elephant rhino hippo zebra
+    giraffe lion tiger leopard wolf fox monkey kangaroo rabbit squirrel rat seal dolphin whale
+    bird duck goose swan chicken pigeon seagull parrot eagle owl penguin flamingo ostrich peacock
+    fish turtle lizard snake crocodile frog crab butterfly bee spider
+    car truck bus motorcycle bicycle train airplane helicopter boat tractor drone cart stroller
+    wheelchair skateboard surfboard snowboard skis parachute kite balloon umbrella flag tent
+    sports-ball tennis-racket baseball-bat frisbee goal net backpack handbag suitcase helmet hat
+    shoe glasses bottle cup bowl plate knife spoon pan box basket bucket book laptop cell-phone
+    keyboard tv camera guitar clock lamp candle scissors teddy-bear doll robot chair couch bed
+    dining-table bench shelf refrigerator oven sink toilet potted-plant flower apple banana
+    carrot pizza cake sandwich bread traffic-light fire-hydrant sign street-lamp trash-can
+    statue fountain ladder barrel rope hand wheel
+    tree bush grass rock log mountain sand snow water sky road floor wall fence gate pole door
+    window stairs building bridge tower graffiti shadow
+    """.split()  # noqa: SIM905
+)
+_WORN = ("helmet", "hat", "backpack", "handbag", "glasses", "shoe", "hand")
+# A duck is no swan, but small models cannot tell a puppy from a dog, or a taxi from a car.
+_TOO_BROAD = ("bird", "fish")
+
+DECOYS = tuple(
+    f"a photo of {sentence}"
+    for sentence in (
+        "a man walking",
+        "a woman in a coat",
+        "a child playing",
+        "a person riding a bicycle",
+        "a dog running",
+        "a cat sleeping",
+        "a horse grazing",
+        "a cow in a field",
+        "a wild animal eating",
+        "a bird flying",
+        "a fish swimming",
+        "a car driving",
+        "a parked truck",
+        "a train at a station",
+        "a boat on the water",
+        "an airplane taking off",
+        "a ball rolling",
+        "a cup on a table",
+        "a wooden chair",
+        "a bag on the floor",
+        "a green tree",
+        "a large rock",
+        "a sign on a wall",
+        "a building",
+    )
+)
+
+
+def photo_of(phrase: str) -> str:
+    phrase = phrase or "thing"
+    return f"a photo of {'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"
+
+
+PHOTOS = tuple(map(photo_of, NOUNS))
+
+
+def is_person(noun: str) -> bool:
+    return "person" in (noun, *kinds(noun))
+
+
+def counts_as(name: str, noun: str) -> bool:
+    """Whether something that a model calls `name` may be what a person calls `noun`."""
+    return not noun or name == noun or noun in kinds(name) or name in kinds(noun)
+
+
+@lru_cache(1024)
+def relatives(noun: str) -> tuple[np.ndarray, np.ndarray]:
+    """Which of `NOUNS` speak for this noun, and which against it. Some do neither."""
+    narrower = np.array([not noun or name == noun or noun in kinds(name) for name in NOUNS])
+    broader = np.isin(NOUNS, [*kinds(noun), *noun.split()[-1:]])
+    same = narrower if narrower.any() else broader & ~np.isin(NOUNS, _TOO_BROAD)
+    worn = np.isin(NOUNS, _WORN) & is_person(noun)
+    return same, ~(same | broader | worn)

@@ -1,0 +1,89 @@
+"""What `Earmark` returns: the answers about one video, ready to save or export."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark import exports as writers
+from earmark.core.answer import Answer, Findings, VideoInfo
+from earmark.errors import InputError
+from earmark.media.source import Video
+from earmark.media.video import VideoSource
+from earmark.protocols import Progress
+
+Folder = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    findings: Findings
+    _footage: Video | InputError  # why it cannot be read, for a result whose video is gone
+
+    @classmethod
+    def load(cls, folder: Folder, video: VideoSource | None = None) -> Self:
+        """A saved result. Give `video` if the source has moved, or was an array."""
+        findings = writers.load(folder)
+        try:
+            return cls(findings, writers.reopen_source(folder, findings.video, video))
+        except InputError as error:
+            if video is not None:
+                raise
+            return cls(findings, error)
+
+    @property
+    def video(self) -> VideoInfo:
+        return self.findings.video
+
+    @property
+    def answers(self) -> tuple[Answer, ...]:
+        return self.findings.answers
+
+    @property
+    def footage(self) -> Video:
+        if isinstance(self._footage, InputError):
+            raise self._footage
+        return self._footage
+
+    def masks(self, query: int = 0) -> NDArray[np.bool_]:
+        """One query's masks as (frames, height, width)."""
+        return writers.arrays.masks(self.answers[query].track)
+
+    def instance_masks(self, query: int = 0) -> NDArray[np.bool_]:
+        """The same with the instances kept apart."""
+        return writers.arrays.instance_masks(self.answers[query].track)
+
+    def detections(self, label: str | None = None) -> Iterator[Any]:
+        """A `supervision.Detections` for each frame."""
+        return writers.arrays.detections(self.findings, label)
+
+    def with_answer(self, answer: Answer) -> Self:
+        """A copy in which this answer replaces the one with its id, or is added."""
+        answers = {known.id: known for known in (*self.answers, answer)}
+        return replace(self, findings=replace(self.findings, answers=tuple(answers.values())))
+
+    def save(
+        self,
+        folder: Folder,
+        exports: Sequence[str] = (),
+        preview: bool = False,
+        label: str | None = None,
+        progress: Progress | None = None,
+    ) -> list[Path]:
+        """Write masks/, result.json and any exports, and return their paths."""
+        return writers.save(
+            self.findings, folder, self._readable, exports, preview, label, progress
+        )
+
+    def export(
+        self, name: str, folder: Folder, label: str | None = None, progress: Progress | None = None
+    ) -> Path:
+        return writers.export(self.findings, self._readable, name, folder, label, progress)
+
+    @property
+    def _readable(self) -> Video | None:
+        return None if isinstance(self._footage, InputError) else self._footage
