@@ -1,8 +1,12 @@
 """The demo's spoken queries, and the default transcriber, loaded once for all tests."""
 
 import re
+import shutil
+import subprocess
 from functools import cache
 from importlib.resources import files
+
+import pytest
 
 from earmark.config import PRESETS
 from earmark.media.audio import read_speech
@@ -25,6 +29,14 @@ def whisper():
 
 def spoken(name):
     return read_speech(DEMO / f"{name}.ogg")
+
+
+def robot_says(sentence, voice, folder):
+    if not shutil.which("espeak-ng"):
+        pytest.skip("needs espeak-ng")
+    path = folder / "robot.wav"
+    subprocess.run(["espeak-ng", "-v", voice, "-s", "140", "-w", path, sentence], check=True)
+    return read_speech(path)
 
 
 def words(text):

@@ -1,13 +1,9 @@
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from voices import SENTENCES, spoken, whisper, words
+from voices import SENTENCES, robot_says, spoken, whisper, words
 
-from earmark.media.audio import read_speech
 from earmark.models import sound
 from earmark.models.hub import Checkpoint
 from earmark.models.runtime import Runtime
@@ -48,12 +44,9 @@ def test_a_long_recording_is_transcribed_whole():
     assert words(whisper().transcribe(recording)) == " ".join(SENTENCES.values())
 
 
-@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng to speak Spanish")
 def test_another_language_is_translated(tmp_path):
-    sentence = "El perro negro que corre hacia la izquierda"
-    speak = ["espeak-ng", "-v", "es", "-s", "140", "-w", tmp_path / "es.wav", sentence]
-    subprocess.run(speak, check=True)
-    heard = words(whisper().transcribe(read_speech(tmp_path / "es.wav")))
+    speech = robot_says("El perro negro que corre hacia la izquierda", "es", tmp_path)
+    heard = words(whisper().transcribe(speech))
     assert {"black", "left"} <= set(heard.split())
 
 

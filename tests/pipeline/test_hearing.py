@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from voices import SENTENCES, spoken, whisper, words
+from voices import SENTENCES, robot_says, spoken, whisper, words
 
 from earmark.errors import NoSpeech
 from earmark.models.whisper import Whisper
@@ -75,6 +75,14 @@ def test_the_video_is_not_looked_at_when_the_subject_is_clear():
 def test_a_real_absent_dog_does_not_become_a_visible_duck():
     heard = hear(whisper(), spoken("absent"), lambda: ["duck", "dock", "doll", "log", "person"])
     assert words(heard[0]) == SENTENCES["absent"]
+
+
+@pytest.mark.parametrize(("said", "meant"), [("dock", "duck"), ("cat", "cat")])
+def test_a_real_dock_is_the_visible_duck_but_a_cat_is_not_the_car(tmp_path, said, meant):
+    speech = robot_says(f"the {said} going left", "en-us", tmp_path)
+    assert "duck" not in words(hear(whisper(), speech)[0])
+    heard = hear(whisper(), speech, lambda: ["duck", "car", "person"])
+    assert words(heard[0]) == f"the {meant} going left"
 
 
 def test_any_transcriber_will_do():

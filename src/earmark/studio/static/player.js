@@ -17,10 +17,10 @@
     output { font-variant-numeric: tabular-nums; white-space: nowrap; }
     .hint { color: var(--body-text-color-subdued); }
     button, select {
-      padding: 4px 12px; font: inherit; color: inherit; cursor: pointer; border-radius: 6px;
+      padding: 4px 12px; font: inherit; color: inherit; cursor: pointer; white-space: nowrap; border-radius: 6px;
       border: 1px solid var(--border-color-primary); background: var(--background-fill-primary);
     }
-    #play { width: 64px; }
+    #play { min-width: 5.5em; }
     #refine { color: white; background: var(--color-accent); border-color: transparent; }`;
 
   const MARKUP = `
