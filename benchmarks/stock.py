@@ -20,6 +20,10 @@ def load(side=1024, dtype=torch.float32):
     return Sam2VideoModel.from_pretrained(CHECKPOINT, config=config, dtype=dtype).eval()
 
 
+def variant(name):
+    return {"stock": load, "stock-512": lambda: load(512, torch.bfloat16)}[name]()
+
+
 def track(model, frames, first_masks):
     """Masks as (objects, frames, height, width), and the seconds that each frame took."""
     height, width = frames[0].shape[:2]
@@ -44,3 +48,9 @@ def track(model, frames, first_masks):
         seconds.append(time.perf_counter() - last)
         last = time.perf_counter()
     return np.stack(masks, axis=1), seconds
+
+
+def seconds_for(name, frames, first_masks, timed=9):
+    """Seconds as a function of frame count. Once its memory is full, each frame costs the same."""
+    _, seconds = track(variant(name), frames[:timed], first_masks)
+    return lambda count: sum(seconds) + (count - timed) * min(seconds[7:])

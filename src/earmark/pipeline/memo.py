@@ -38,6 +38,9 @@ class Memo:
             self._held[digest] = compute()
         return self._held[digest]
 
+    def forget(self) -> None:
+        self._held.clear()
+
 
 def _dump(kind: Any, value: Any) -> bytes:
     if kind is np.ndarray:

@@ -1,6 +1,6 @@
 """Cuts a video into scenes: one per shot, or several for a long one."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from functools import partial
 
 from pydantic import TypeAdapter
@@ -28,24 +28,34 @@ def scenes(
     """Once a video's spans are stored, its frames are decoded only where a model needs them."""
     size = working_size(video.size, settings)
 
-    def scene(span: Span, frames: list[Image] | None = None) -> Scene:
-        read = partial(list, frames or video.frames(span.first, span.stop, size))
-        memo = Memo(store, key_of(video.digest, span, size))
-        return Scene(span, size, video.fps, read, tracker, memo, progress)
-
     key = key_of("spans", video.digest, size, settings.span_frames)
-    if stored := store.get(key):
-        yield from map(scene, _PLAN.validate_json(stored))
-        return
+    stored = store.get(key)
+    if stored:
+        found = ((span, list[Image]()) for span in _PLAN.validate_json(stored))
+    else:
+        found = _split(video.frames(size=size), settings.span_frames)
     plan = []
-    for span, frames in _split(video.frames(size=size), settings.span_frames):
+    for span, frames in found:
         plan.append(span)
-        yield scene(span, frames)
+        memo = Memo(store, key_of(video.digest, span, size))
+        read = partial(_filled, frames, video, span, size)
+        yield Scene(span, size, video.fps, read, tracker, memo, progress)
+        # What was measured refers back to its scene, so it would outlive it until a full collection.
         frames.clear()
-    store.put(key, _PLAN.dump_json(plan))
+        memo.forget()
+    if not stored:
+        store.put(key, _PLAN.dump_json(plan))
 
 
-def _split(frames: Iterator[Image], most: int | None) -> Iterator[tuple[Span, list[Image]]]:
+def _filled(frames: list[Image], video: Video, span: Span, size: Size) -> list[Image]:
+    if not frames:
+        frames += video.frames(span.first, span.stop, size)
+    return frames
+
+
+def _split(
+    frames: Iterator[Image], most: int | None
+) -> Generator[tuple[Span, list[Image]], None, None]:
     """With no limit, the whole clip is one span, cuts and all."""
     cuts, first, continues = CutDetector(), 0, False
     held: list[Image] = []
