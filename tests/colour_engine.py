@@ -31,6 +31,7 @@ class ColourEngine:
     threshold: float = 0.5
     kill_at: tuple[int, ...] = ()  # whichever process makes one of these calls is killed
     broken: tuple[str, ...] = ()  # parts that fail
+    nan_for: str = ""  # a colour whose scores are not numbers
 
     def __call__(self, store, settings=None):
         settings = settings or load_settings(staged=self.staged)
@@ -105,6 +106,7 @@ class _Scorer:
     def score(self, scene, query, track, speech):
         self.engine.note(self.name)
         fit = _find(scene.frames[0], _colour(query))[track.mask(0)].mean()
+        fit = np.nan if _colour(query) == self.engine.nan_for else fit
         return Score(float(fit), decoys=(0.1, 0.2, 0.3))
 
 

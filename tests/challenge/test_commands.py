@@ -118,6 +118,12 @@ def test_a_failed_query_shows_in_the_exit_status(earmark, split):
     assert re.search(r"failed: v1/0: .*0\.wav", errors)
 
 
+def test_a_wrong_frame_rate_is_bad_usage_and_costs_no_masks(earmark, split, masks):
+    earmark("run", split, "--out", "run")
+    assert earmark("run", split, "--out", "run", "--fps", 0)[0] == 2
+    assert pixels_in(Path("run/masks")) == pixels_in(masks)
+
+
 def test_calibrate_reports_each_run_and_refuses_other_models(earmark, tmp_path):
     split = make_split(tmp_path / "split", videos=4)
     earmark("run", split, "--out", "heard")

@@ -13,6 +13,8 @@ from earmark.challenge.jobs import Job, plan
 from earmark.challenge.run_folder import FORMAT, Manifest, Record, RunFolder
 from earmark.challenge.split import Split
 from earmark.challenge.worker import MakeEngine, Worker, Workers
+from earmark.errors import InputError
+from earmark.media.stills import DEFAULT_FPS, FPS_LIMITS
 from earmark.protocols import Event, Progress
 
 AUDIO = "audio/{video}/{expression}.wav"
@@ -42,6 +44,9 @@ def run_split(
     on_failure: Callable[[str, str], None] = lambda query, cause: None,
 ) -> RunReport:
     """With `audio=None` the sentences are read as text. `on_failure` hears of each at once."""
+    fps = DEFAULT_FPS if fps is None else fps
+    if not FPS_LIMITS[0] <= fps <= FPS_LIMITS[1]:
+        raise InputError("--fps must be between {} and {}".format(*FPS_LIMITS))
     jobs = plan(split, audio, fps)
     failures: dict[str, str] = {}
 
