@@ -33,7 +33,7 @@ def ours(bench, quality):
             times.append(
                 seconds(lambda: results.append(engine.track(open_frames(files), prompt)))
                 / len(files)
-            )  # noqa: B023
+            )
             scores += score([true], [results[0].masks()])
     return scores, np.mean(times)
 

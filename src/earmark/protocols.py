@@ -22,7 +22,7 @@ class Event:
     done: int = 0
     total: int | None = None
     text: str | None = None  # a transcript, as soon as there is one
-    preview: tuple[Image, Mask, Rle] | None = None  # a first mask, as soon as there is one
+    preview: tuple[Image, Mask] | None = None  # a first mask, as soon as there is one
 
 
 Progress: TypeAlias = Callable[[Event], None]

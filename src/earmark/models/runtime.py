@@ -5,8 +5,6 @@ a child process converts it on first use, so everyday runs never import PyTorch.
 """
 
 import hashlib
-import importlib.metadata
-import importlib.util
 import os
 import platform
 import shutil
@@ -16,13 +14,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from earmark.errors import SetupError
+from earmark.models import compiled
 from earmark.models.hub import Checkpoint
 
 Network: TypeAlias = Callable[..., tuple[np.ndarray, ...]]
@@ -53,24 +52,26 @@ class Runtime:
             from earmark.models.graphs.eager import run_eagerly
 
             return run_eagerly(recipe, checkpoint.folder, self.backend)
-        return _compile(self.converted(checkpoint, recipe))
+        return compiled.load(self.converted(checkpoint, recipe))
 
     def folder_for(self, checkpoint: Checkpoint, recipe: str) -> Path:
-        """A cache folder that changes with the weights, the recipe's source and OpenVINO."""
-        source = Path(__file__).parent / "graphs" / f"{recipe.partition('.')[0]}.py"
+        """A cache folder that changes with the weights, the recipe's source and the machine."""
+        graphs = Path(__file__).parent / "graphs"
+        sources = [
+            graphs / f"{name}.py" for name in (recipe.partition(".")[0], "pixels", "convert")
+        ]
         weights = [
             (f, f.stat().st_mtime_ns) for f in sorted(checkpoint.folder.glob("*.safetensors"))
         ]
-        versions = (weights, importlib.metadata.version("openvino"))
-        digest = hashlib.sha256(source.read_bytes() + repr(versions).encode()).hexdigest()
-        return cache_folder() / "models" / f"{recipe}-{digest[:16]}"
+        machine = compiled.machine() if self.backend == "openvino" else self.backend
+        digest = hashlib.sha256(repr((weights, machine, *map(Path.read_bytes, sources))).encode())
+        return cache_folder() / "models" / f"{recipe}-{digest.hexdigest()[:16]}"
 
     def converted(self, checkpoint: Checkpoint, recipe: str) -> Path:
-        folder = self.folder_for(checkpoint, recipe)
-        model = folder / "model.xml"
+        model = self.folder_for(checkpoint, recipe) / "model.blob"
         if not model.exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder / "lock"):
+            model.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(model.with_name("lock")):
                 if not model.exists():
                     _convert(checkpoint, recipe, model)
         return model
@@ -104,15 +105,3 @@ def _convert(checkpoint: Checkpoint, recipe: str, model: Path) -> None:
     if done.returncode:
         cause = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
         raise SetupError(f"could not prepare {checkpoint.name}: {cause}")
-
-
-def _compile(model: Path) -> Network:
-    import openvino
-
-    options: dict[str, Any] = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
-    request = openvino.Core().compile_model(model, "CPU", options).create_infer_request()
-
-    def run(*inputs: np.ndarray) -> tuple[np.ndarray, ...]:
-        return request.infer(inputs, share_inputs=True).to_tuple()
-
-    return run

@@ -56,7 +56,7 @@ class Attend(nn.Module):
         axis: Tensor,
         memories: Tensor,  # per token: 64 values, then the same with their position added
         tags: Tensor,  # per token: column, row and age slot
-        log_weights: Tensor,
+        log_weights: Tensor,  # per token, then per quarter of a pointer
         pointers: Tensor,
         pointer_ages: Tensor,
     ) -> tuple[Tensor]:
@@ -72,7 +72,6 @@ class Attend(nn.Module):
         there = self._turns(
             torch.cat([tags[:, :2], torch.zeros_like(aged[:, :2], dtype=tags.dtype)])
         )
-        bias = torch.cat([log_weights, torch.zeros_like(aged[:, 0])])[None]
 
         for layer in self.layers:
             own, cross = layer.self_attn, layer.cross_attn_image
@@ -81,7 +80,7 @@ class Attend(nn.Module):
             x = x + _value_after(own, (query @ key.T).softmax(-1) @ y)
             query = _turned(cross.q_proj, layer.layer_norm2(x), here, cross.scaling)
             key = _turned(cross.k_proj, keys, there)
-            x = x + _value_after(cross, (query @ key.T + bias).softmax(-1) @ values)
+            x = x + _value_after(cross, (query @ key.T + log_weights).softmax(-1) @ values)
             x = x + layer.linear2(layer.activation(layer.linear1(layer.layer_norm3(x))))
         return (self.norm(x).reshape(features.shape),)
 
@@ -207,7 +206,7 @@ def _graph(
 
 
 def attend(folder: Path) -> Graph:
-    memories = _floats(9, 128), _integers(9, 3), _floats(9), _floats(2, 256), _integers(2)
+    memories = _floats(9, 128), _integers(9, 3), _floats(17), _floats(2, 256), _integers(2)
     return _graph(Attend, folder, (*_VIEW, *memories), (2, 1, 1, 1, 1, 1, 1))
 
 

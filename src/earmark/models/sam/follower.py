@@ -94,7 +94,8 @@ class Follower:
             and (due or (self._astray and self._unseen == 1))
             and (elsewhere := self._start.search(frames[-1]))
         ):
-            look = self._look(frames[-1], elsewhere)
+            if self._astray or _could_return(self.last.patch, elsewhere, frames[-1].shape[:2]):
+                look = self._look(frames[-1], elsewhere)
         self._careful = max(self._careful - 1, 0)
         self._stride = 1 if self._careful else min(1 + self._unseen // 2, self._effort.stride)
         return [*[None] * (gap - 1), self._settle(look, gap)]
@@ -170,6 +171,14 @@ class Follower:
         self._extent = np.maximum(extent(bounds), self._extent * 0.96**gap)
         self.last, self._unseen, self._astray = look.sighting, 0, False
         return self.last
+
+
+def _could_return(last: Patch, now: Patch, size: Size) -> bool:
+    """What left by one side of the frame is not what comes in from the other."""
+    frame = np.array(size[::-1])
+    low, high = np.reshape(last.bounds, (2, 2)) / frame
+    middle = centre(now.bounds) / frame
+    return not (((low < 0.03) & (middle > 0.6)) | ((high > 0.97) & (middle < 0.4))).any()
 
 
 def _is_cut(patch: Patch, size: Size) -> bool:

@@ -19,6 +19,8 @@ RECENT_POINTERS = 15
 _ANCHOR_SLOT = 6  # the prompted frame's place in SAM's table of ages
 _NO_POINT = (0, 0, -1)
 _SHARED_BYTES = 128 << 20
+_TOKEN_STEP = 192
+_IGNORED = -1e4  # the log-weight of padding
 
 
 class Features(NamedTuple):
@@ -76,14 +78,23 @@ class Sam:
         slots = np.repeat([_ANCHOR_SLOT, *range(len(kept) - 1)], [len(m.cells) for m in kept])
         pointing = [anchor, *recent[:RECENT_POINTERS]]
         now = max(memory.step for memory in pointing) + 1
+        # OpenVINO keeps kernels for every shape that it meets, so padding bounds its memory.
+        tokens = -(-len(slots) // _TOKEN_STEP) * _TOKEN_STEP
+        pointers = 1 + RECENT_POINTERS
+        cells = np.column_stack([np.concatenate([m.cells for m in kept]), slots])
+        ages = np.array([min(now - m.step, OLDEST_POINTER) for m in pointing])
+        log_weights = [
+            _padded(np.concatenate([m.log_weights for m in kept]), tokens, _IGNORED),
+            _padded(np.zeros(4 * len(pointing), np.float32), 4 * pointers, _IGNORED),
+        ]
         (conditioned,) = self._networks["sam_heads.attend"](
             features.coarse,
             features.view.axis(),
-            np.concatenate([m.tokens for m in kept]),
-            np.column_stack([np.concatenate([m.cells for m in kept]), slots]).astype(np.int32),
-            np.concatenate([m.log_weights for m in kept]),
-            np.stack([m.pointer for m in pointing]),
-            np.array([min(now - m.step, OLDEST_POINTER) for m in pointing], np.int32),
+            _padded(np.concatenate([m.tokens for m in kept]), tokens),
+            _padded(cells.astype(np.int32), tokens),
+            np.concatenate(log_weights),
+            _padded(np.stack([m.pointer for m in pointing]), pointers),
+            _padded(ages.astype(np.int32), pointers),
         )
         return self._decode(features._replace(coarse=conditioned), [_NO_POINT])[1:]
 
@@ -137,3 +148,7 @@ class Sam:
             Guess(Patch(view.box, mask), float(quality), pointer, float(presence[0]))
             for mask, quality, pointer in zip(masks, qualities, pointers, strict=True)
         ]
+
+
+def _padded(rows: np.ndarray, length: int, value: float = 0) -> np.ndarray:
+    return np.concatenate([rows, np.full((length - len(rows), *rows.shape[1:]), value, rows.dtype)])

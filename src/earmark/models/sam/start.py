@@ -47,7 +47,7 @@ class Start:
     def _has_twin(self) -> bool:
         """Whether the prompted frame still shows a match once the object is painted out."""
         mask = self.guess.patch.on(self.image)
-        match = self._match(_painted_out(self.image, mask))
+        match = self._match(_painted_out(self.image, mask), least=0)
         return bool(match and mask[match.on(self.image)].mean() < 0.3)
 
     @cached_property
@@ -55,10 +55,10 @@ class Start:
         features = self.sam.encode(self.image, self.effort.whole_frame(self.image.shape[:2]))
         return self.sam.memorise(features, self.guess, 0, self.effort.thinning)
 
-    def _match(self, image: Image) -> Patch | None:
+    def _match(self, image: Image, least: float = _CONVINCING) -> Patch | None:
         features = self.sam.encode(image, self.effort.whole_frame(image.shape[:2]))
         guess = _likeliest(self.sam.recall(features, self._wide_anchor, []))
-        return guess.patch if guess.is_there and guess.quality >= _CONVINCING else None
+        return guess.patch if guess.is_there and guess.quality >= least else None
 
 
 def start_from(sam: Sam, effort: Effort, image: Image, prompt: Prompt) -> Start | None:
