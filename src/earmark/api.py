@@ -4,14 +4,13 @@ import hashlib
 import os
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 from earmark import language
 from earmark.config import Settings, load_settings
-from earmark.core import rle
 from earmark.core.answer import Answer, Findings, Reasons
 from earmark.core.prompt import Prompt
 from earmark.core.query import Query
@@ -26,7 +25,7 @@ from earmark.pipeline.hearing import hear
 from earmark.pipeline.memo import Memo
 from earmark.pipeline.roles import Generator, Parts, Scorer
 from earmark.pipeline.scene import Scene
-from earmark.pipeline.stages import Finding, Request, answer_scene
+from earmark.pipeline.stages import Request, answer_scene
 from earmark.pipeline.store import FolderStore, NoStore, key_of
 from earmark.pipeline.timeline import Enlarger, Timeline
 from earmark.protocols import Event, Progress, Samples, Store
@@ -94,8 +93,7 @@ class Earmark:
             findings = answer_scene(scene, requests, self._parts, self.settings)
             for timeline, finding in zip(timelines, findings, strict=True):
                 timeline.add(scene, finding)
-            if progress is not _quiet:
-                _show(scene, findings, footage.length_hint)
+            progress(Event("frames answered", scene.span.stop, footage.length_hint))
 
         info, answers = footage.info(), []
         for number, (request, timeline) in enumerate(zip(requests, timelines, strict=True)):
@@ -231,14 +229,6 @@ def _counted(items: list[Any], name: str) -> list[Any]:
     if not 0 < len(items) <= MAX_QUERIES:
         raise InputError(f"give at least one {name} and at most {MAX_QUERIES}")
     return items
-
-
-def _show(scene: Scene, findings: Sequence[Finding], length: int) -> None:
-    preview = None
-    if found := next((f.match for f in findings if f.present), None):
-        frame = max(range(scene.length), key=lambda n: rle.area(found.rle(n), scene.size))
-        preview = scene.frames[frame], found.mask(frame)
-    scene.progress(Event("frames answered", scene.span.stop, length, preview=preview))
 
 
 def _quiet(event: Event) -> None:

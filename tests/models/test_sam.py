@@ -46,7 +46,7 @@ def test_with_its_short_cuts_off_it_matches_the_stock_model():
     size = frames[0].shape[:2]
     first = engine().track(frames[:1], Prompt(box=(250, 218, 290, 312))).masks()[0]
     wanted, _ = stock.track(stock.load(), frames, [first])
-    exact = Effort(sides=(1024, 1024), context=100, thinning=1, stride=1, precision="float")
+    exact = Effort(sides=(1024,), context=100, thinning=1, stride=1, precision="float")
     tracker = SamTracker(Checkpoint(stock.CHECKPOINT), Runtime("cpu"), exact)
     found = tracker.track(frames, Prompt(mask=rle.encode(first)), lambda: None)
     fast = engine().track(frames, Prompt(mask=rle.encode(first))).masks()

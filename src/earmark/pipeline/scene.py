@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from earmark.core import camera, cast
+from earmark.core import camera, cast, rle
 from earmark.core.motion import Path, trace
 from earmark.core.prompt import Prompt
 from earmark.core.rle import Image, Size
@@ -64,8 +64,14 @@ class Scene:
         def tick() -> None:
             self.progress(Event("tracking", next(done), self.length))
 
-        key = ("track", tracker.identity, prompt)
-        return self.memo.keep(Instance, key, lambda: tracker.track(self.frames, prompt, tick))
+        def track() -> Instance:
+            instance = tracker.track(self.frames, prompt, tick)
+            if runs := instance.masks.get(prompt.frame):
+                preview = self.frames[prompt.frame], rle.decode(runs, self.size)
+                self.progress(Event("tracking", self.length, self.length, preview=preview))
+            return instance
+
+        return self.memo.keep(Instance, ("track", tracker.identity, prompt), track)
 
     def follow_all(
         self, prompts: Iterable[Prompt], tracker: Tracker | None = None

@@ -1,6 +1,7 @@
 """Stages 2 to 5 on one scene, in order. Each runs for every query before the next begins."""
 
 import hashlib
+import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +17,7 @@ from earmark.core.query import Query
 from earmark.core.track import Instance, Track
 from earmark.errors import ModelFailure
 from earmark.pipeline.decision import decide, with_peers
-from earmark.pipeline.roles import Generator, Parts, Proposal, Score
+from earmark.pipeline.roles import Generator, Parts, Proposal, Score, Scorer
 from earmark.pipeline.scene import Scene
 from earmark.protocols import Event, Samples
 
@@ -93,7 +94,7 @@ def answer_scene(
                         sound,
                         *(i.digest for i in track.instances),
                     )  # type: ignore[assignment]
-                    score = partial(scorer.score, scene, query, track, speech)
+                    score = partial(_score, scorer, scene, query, track, speech)
                     work.scores[name] = scene.memo.keep(Score, key, score)
         if name == until:
             return []
@@ -135,6 +136,15 @@ def _propose(generator: Generator, scene: Scene, query: Query) -> Proposal:
     except ValueError as error:
         raise ModelFailure(str(error)) from error
     return proposal
+
+
+def _score(
+    scorer: Scorer, scene: Scene, query: Query, track: Track, speech: Samples | None
+) -> Score:
+    score = scorer.score(scene, query, track, speech)
+    if not all(map(math.isfinite, (score.value, *score.decoys))):
+        raise ModelFailure("it is not a number")
+    return score
 
 
 def _select(

@@ -10,24 +10,24 @@ from earmark.models.sam.view import View
 
 _MOST_OBLONG = 1.6
 _NEARLY_WHOLE = 0.7
+_STOCK_SIDE = 1024  # a crop needs no more detail than the stock model has
 
 
 @dataclass(frozen=True)
 class Effort:
-    sides: tuple[int, int] = (256, 384)  # the encoder's size for small and for large objects
-    large: float = 0.35  # an object is large when its crop spans this much of the frame's diagonal
-    context: float = 1.3  # a crop's size, in sizes of its object
+    sides: tuple[int, ...] = (256, 320, 384)  # the encoder's sizes; larger objects get larger
+    context: float = 1.2  # a crop's size, in sizes of its object
     thinning: int = 2  # see `Sam.memorise`
     stride: int = 4  # the most frames from one full pass to the next
-    tolerance: float = 0.9  # the IoU at which carried masks are trusted
+    tolerance: float = 0.85  # the IoU at which carried masks are trusted
     precision: str = "int8"
 
     def whole_frame(self, size: Size) -> View:
-        return View((0, 0, size[1], size[0]), self.sides[1])
+        return View((0, 0, size[1], size[0]), self.sides[-1])
 
     def side_for(self, object_extent: np.ndarray, size: Size) -> int:
-        spanned = np.hypot(*self._crop_extent(object_extent, size)) / np.hypot(*size)
-        return self.sides[1] if spanned >= self.large else self.sides[0]
+        share = np.sqrt(self._crop_extent(object_extent, size).prod() / np.prod(size))
+        return next((side for side in self.sides if side >= _STOCK_SIDE * share), self.sides[-1])
 
     def view(self, middle: np.ndarray, object_extent: np.ndarray, size: Size, side: int) -> View:
         """A crop round an object, slid into the frame. Objects that fill the frame share it."""
@@ -43,7 +43,7 @@ class Effort:
 
 
 EFFORTS = {
-    "fast": Effort(sides=(256, 256), stride=8, tolerance=0.8),
+    "fast": Effort(sides=(256,), stride=8, tolerance=0.75),
     "balanced": Effort(),
-    "best": Effort(sides=(384, 512), stride=1, precision="float"),
+    "best": Effort(sides=(384, 512), stride=1),
 }

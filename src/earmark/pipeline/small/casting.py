@@ -9,17 +9,19 @@ from earmark.core import boxes, cast, rle
 from earmark.core.correction import wanted
 from earmark.core.query import Query
 from earmark.core.track import Instance
-from earmark.pipeline.small.leads import Lead, leads
-from earmark.pipeline.small.likeness import likeness
+from earmark.pipeline.small.leads import Lead, Source, leads
+from earmark.pipeline.small.likeness import SIGLIP_SCALE, likeness
 from earmark.pipeline.small.sight import Looks, Sight
-from earmark.pipeline.small.traits import company, traits
+from earmark.pipeline.small.traits import company, description, traits
 
 MOST_TRACKS = 24
-_FIRST_LOOKS = 10  # leads that are judged before anything is tracked
+# How many leads are judged before anything is tracked.
+_FIRST_LOOKS = {Source.NAMED: 10, Source.PEAK: 5, Source.PLAIN: 4}
+_CONVINCING = 2.0
 _MOST_LOOKS = 60
 _PLAUSIBLE = -1.0  # likeness below which a lead is tracked only as the nearest match
 _ALIKE_RANGE = 3.5  # in likeness, below the best
-_APPEAL_RANGE = 1.5
+_APPEAL_RANGE = 2.0
 _SMALLEST_SHARE = 0.06  # of the likeliest object's area; smaller ones are background
 
 
@@ -38,15 +40,16 @@ class Casting:
     def trait_fit(self, looks: Looks) -> float:
         return sum(min(trait.fit, 2) for trait in traits(looks, self.query))
 
+    def pictured(self, looks: Looks) -> float:
+        """SigLIP's logit for all that the sentence says of the subject's looks."""
+        text = self.sight.eyes.embedder.embed_text(description(self.query))
+        return SIGLIP_SCALE * float(text @ looks.portrait)
+
     def appeal(self, looks: Looks) -> float:
         """All that one picture can say. People mostly mean what is large and in plain view."""
-        prominence = np.log(min(looks.share_of_frame, 0.1))
-        return float(
-            min(self.likeness(looks), 3)
-            + self.trait_fit(looks)
-            + 2 * company(looks, self.query)
-            + prominence
-        )
+        prominence = float(np.log(min(looks.share_of_frame, 0.1)))
+        fit = min(self.likeness(looks), 3) + self.trait_fit(looks) + 0.5 * self.pictured(looks)
+        return fit + 2 * company(looks, self.query) + prominence
 
     @cached_property
     def leads(self) -> list[Lead]:
@@ -55,9 +58,15 @@ class Casting:
     @cached_property
     def stills(self) -> dict[Lead, Looks]:
         """The first leads of each source, outlined on their own frames."""
-        detected = [lead for lead in self.leads if lead.detected][:_FIRST_LOOKS]
-        peaks = [lead for lead in self.leads if not lead.detected][: _FIRST_LOOKS // 2]
-        return {lead: looks for lead in (*detected, *peaks) if (looks := self._still(lead))}
+        stills: dict[Lead, Looks] = {}
+        for source, most in _FIRST_LOOKS.items():
+            if source == Source.PLAIN and any(
+                self.likeness(s) > _CONVINCING for s in stills.values()
+            ):
+                break
+            first = [lead for lead in self.leads if lead.source == source][:most]
+            stills |= {lead: looks for lead in first if (looks := self._still(lead))}
+        return stills
 
     @cached_property
     def members(self) -> list[Looks]:
@@ -66,7 +75,7 @@ class Casting:
             return []
         scene, tracked, looked = self.sight.scene, list[Instance](), 0
         best = max(map(self.likeness, self.stills.values()))
-        floor = max(best - _ALIKE_RANGE, min(_PLAUSIBLE, best - 1))
+        floor = max(best - _ALIKE_RANGE, min(_PLAUSIBLE, best - 2))
         favourite = max(
             (s for s in self.stills.values() if self.likeness(s) >= floor), key=self.appeal
         )
@@ -83,7 +92,7 @@ class Casting:
             still = self._still(lead)
             if not still or self.likeness(still) < floor or self._is_part(still, tracked):
                 continue
-            if not by_looks_alone or self.appeal(still) >= self.appeal(favourite) - _APPEAL_RANGE:
+            if most == MOST_TRACKS or self.appeal(still) >= self.appeal(favourite) - _APPEAL_RANGE:
                 tracked = cast.admit(tracked, scene.follow(lead.prompt), scene.size)
         return [self.sight.looks(instance) for instance in tracked if instance.masks]
 

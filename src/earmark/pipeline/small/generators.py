@@ -55,12 +55,9 @@ class FrameLevel(_Generator):
     """Judges each keyframe's boxes apart, and takes the objects that win. It knows no motion."""
 
     def choose(self, casting: Casting) -> list[Looks]:
-        text, size = (
-            self.eyes.embedder.embed_text(description(casting.query)),
-            casting.sight.scene.size,
-        )
+        size = casting.sight.scene.size
         scores = {
-            lead: SIGLIP_SCALE * float(text @ still.portrait) + np.log(still.share_of_frame)
+            lead: casting.pictured(still) + np.log(still.share_of_frame)
             for lead, still in casting.stills.items()
         }
         votes = np.zeros(len(casting.members))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
@@ -14,18 +15,26 @@ from earmark.pipeline.small.sight import Sight
 from earmark.pipeline.small.vocabulary import PHOTOS, counts_as, photo_of, relatives
 from earmark.protocols import Detection
 
-_SURE_DETECTION = 0.7
+_SURE_DETECTION = 0.6
 _MAP_RANGE = 1.5  # in logits below a map's best peak
 _FAINTEST_PEAK = -4.5
 _PEAKS = 8
 _SMALLEST = 1e-4  # of the frame
 
 
+class Source(IntEnum):
+    """Why a box is a lead, in order of trust."""
+
+    NAMED = 0  # DETR drew it, and either its label or the finder's map agrees with the words
+    PEAK = 1  # only the finder's map shows it
+    PLAIN = 2  # it is plainly an object; DETR calls what it has no name for by the nearest name
+
+
 @dataclass(frozen=True)
 class Lead:
     frame: int
     box: Box
-    detected: bool  # DETR drew it; otherwise it is a peak of the finder's map
+    source: Source
     quality: float  # how good a start for tracking it is, whatever the words
 
     @property
@@ -54,17 +63,18 @@ def leads(sight: Sight, thing: Thing) -> list[Lead]:
             named = counts_as(detection.label, thing.noun)
             pointed_at = any(boxes.iou(detection.box, box) > 0.5 for box, _ in peaks)
             if named or pointed_at or _is_prominent(detection, sight):
+                source = Source.NAMED if named or pointed_at else Source.PLAIN
                 found.append(
-                    Lead(frame, detection.box, True, _quality(detection, detections, sight))
+                    Lead(frame, detection.box, source, _quality(detection, detections, sight))
                 )
         for box, logit in peaks:
             if not any(boxes.iou(box, d.box) > 0.5 for d in detections):
                 peak = Detection(box, float(1 / (1 + np.exp(-logit))), "")
-                found.append(Lead(frame, box, False, _quality(peak, detections, sight)))
+                found.append(Lead(frame, box, Source.PEAK, _quality(peak, detections, sight)))
     large_enough = [
         lead for lead in found if boxes.area(lead.box) >= _SMALLEST * np.prod(scene.size)
     ]
-    return sorted(large_enough, key=lambda lead: (not lead.detected, -lead.quality))
+    return sorted(large_enough, key=lambda lead: (lead.source, -lead.quality))
 
 
 def prominent(sight: Sight) -> list[Lead]:
@@ -89,7 +99,6 @@ def _peaks(cells: np.ndarray, heat: np.ndarray, floor: float) -> Iterator[tuple[
 
 
 def _is_prominent(detection: Detection, sight: Sight) -> bool:
-    """DETR calls what it has no name for by the nearest name, so plain objects get a look."""
     return bool(
         detection.score > 0.95 and boxes.area(detection.box) > 0.01 * np.prod(sight.scene.size)
     )

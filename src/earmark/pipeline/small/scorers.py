@@ -12,7 +12,7 @@ from earmark.pipeline.scene import Scene
 from earmark.pipeline.small.likeness import SIGLIP_SCALE, likeness
 from earmark.pipeline.small.sight import Eyes, Looks, Sight
 from earmark.pipeline.small.traits import description, traits
-from earmark.pipeline.small.vocabulary import DECOYS, relatives
+from earmark.pipeline.small.vocabulary import DECOYS, a, relatives
 from earmark.protocols import Samples
 
 _UNLIKE = -0.5  # log-odds below which a score names a misfit
@@ -41,7 +41,9 @@ class SubjectScore(_Scorer):
         noun = query.subjects[0].noun
         found = likeness(self.subject_of(scene, query, track), noun)
         misfit = (
-            f"it looks more like a {found.rival} than a {noun}" if found.value < _UNLIKE else None
+            f"it looks more like {a(found.rival)} than {a(noun or 'thing')}"
+            if found.value < _UNLIKE
+            else None
         )
         decoys = np.where(relatives(noun)[1], found.others, found.others.min())
         return Score(found.value, tuple(decoys.tolist()), misfit)

@@ -11,7 +11,7 @@ from earmark.language import COLOURS, kinds
 from earmark.models.owl import Owl
 from earmark.pipeline.small.likeness import SIGLIP_SCALE
 from earmark.pipeline.small.sight import Looks
-from earmark.pipeline.small.vocabulary import is_person, photo_of
+from earmark.pipeline.small.vocabulary import a, is_person, photo_of
 
 _RESTING = {
     "sit": "sitting",
@@ -96,7 +96,7 @@ def _coloured(looks: Looks, colours: Sequence[str], around: tuple[str, str], whe
     share = min(looks.colours[name] for name in colours) * len(colours)
     pixels = np.clip(np.log((share + 0.003) / _USUAL_SHARE[where]), -3, 1.5)
     fit = pixels + 0.6 * min(margin + 1, 3)
-    return Trait(float(fit), f"it looks more like a {phrase(others[rival])}")
+    return Trait(float(fit), f"it looks more like {a(phrase(others[rival]))}")
 
 
 def _detail(looks: Looks, subject: Thing, detail: Detail) -> Trait | None:

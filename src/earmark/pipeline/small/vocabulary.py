@@ -6,10 +6,8 @@ import numpy as np
 
 from earmark.language import kinds
 
-# Everyday things at the level where people name them, then the scenery that surrounds them.
-NOUNS = tuple(
-    name.replace("-", " ")
-    for name in """
+# Everyday things, at the level where people name them.
+_THINGS = """
     person dog cat horse cow sheep goat pig donkey camel deer bear elephant rhino hippo zebra
     giraffe lion tiger leopard wolf fox monkey kangaroo rabbit squirrel rat seal dolphin whale
     bird duck goose swan chicken pigeon seagull parrot eagle owl penguin flamingo ostrich peacock
@@ -22,10 +20,12 @@ NOUNS = tuple(
     dining-table bench shelf refrigerator oven sink toilet potted-plant flower apple banana
     carrot pizza cake sandwich bread traffic-light fire-hydrant sign street-lamp trash-can
     statue fountain ladder barrel rope hand wheel
+"""
+_SCENERY = """
     tree bush grass rock log mountain sand snow water sky road floor wall fence gate pole door
     window stairs building bridge tower graffiti shadow
-    """.split()  # noqa: SIM905
-)
+"""
+NOUNS = tuple(name.replace("-", " ") for name in (_THINGS + _SCENERY).split())
 _WORN = ("helmet", "hat", "backpack", "handbag", "glasses", "shoe", "hand")
 # A duck is no swan, but small models cannot tell a puppy from a dog, or a taxi from a car.
 _TOO_BROAD = ("bird", "fish")
@@ -61,9 +61,12 @@ DECOYS = tuple(
 )
 
 
+def a(phrase: str) -> str:
+    return f"{'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"
+
+
 def photo_of(phrase: str) -> str:
-    phrase = phrase or "thing"
-    return f"a photo of {'an' if phrase[0] in 'aeiou' else 'a'} {phrase}"
+    return f"a photo of {a(phrase or 'thing')}"
 
 
 PHOTOS = tuple(map(photo_of, NOUNS))
@@ -81,7 +84,10 @@ def counts_as(name: str, noun: str) -> bool:
 @lru_cache(1024)
 def relatives(noun: str) -> tuple[np.ndarray, np.ndarray]:
     """Which of `NOUNS` speak for this noun, and which against it. Some do neither."""
-    narrower = np.array([not noun or name == noun or noun in kinds(name) for name in NOUNS])
+    if not noun:  # "the one moving left" is anything but scenery
+        scenery = np.isin(NOUNS, _SCENERY.split())
+        return ~scenery, scenery
+    narrower = np.array([name == noun or noun in kinds(name) for name in NOUNS])
     broader = np.isin(NOUNS, [*kinds(noun), *noun.split()[-1:]])
     same = narrower if narrower.any() else broader & ~np.isin(NOUNS, _TOO_BROAD)
     worn = np.isin(NOUNS, _WORN) & is_person(noun)
