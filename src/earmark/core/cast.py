@@ -1,6 +1,7 @@
 """Keeps a scene's objects distinct, so that counts are right and look-alikes keep their identity."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from earmark.core.prompt import Prompt
 from earmark.core.rle import Size
 from earmark.core.track import Instance
 
-_SAME_BOX = 0.5
+_SAME = 0.5  # in IoU
 _WITHIN = 0.75  # the share of the smaller mask that lies in the larger
 
 
@@ -19,9 +20,9 @@ def shows(prompt: Prompt, instance: Instance, size: Size) -> bool:
     if runs is None:
         return False
     if prompt.mask:
-        return rle.iou(prompt.mask, runs, size) > _SAME_BOX
+        return rle.iou(prompt.mask, runs, size) > _SAME
     if prompt.box:
-        return bool(boxes.iou(prompt.box, rle.box(runs, size)) > _SAME_BOX)
+        return bool(boxes.iou(prompt.box, rle.box(runs, size)) > _SAME)
     spots = np.array([(c.y, c.x) for c in prompt.clicks if c.on_object], int).reshape(-1, 2)
     rows, columns = spots.clip(0, np.subtract(size, 1)).T
     return bool(rle.decode(runs, size)[rows, columns].all())
@@ -32,10 +33,8 @@ def admit(known: Sequence[Instance], new: Instance, size: Size) -> list[Instance
     known = list(known)
     for number, old in enumerate(known):
         both = [frame for frame in new.masks if frame in old.masks]
-        shared = {f for f in both if _nested(new.masks[f], old.masks[f], size)}
-        if not shared:
-            continue
-        if len(shared) > 0.8 * len(both):
+        nested = [f for f in both if _nested(new.masks[f], old.masks[f], size)]
+        if len(nested) > 0.8 * len(both):
             if _typical_area(new, both, size) > 1.5 * _typical_area(old, both, size):
                 old, new = new, old  # the earlier track was only a part
             known[number] = Instance(
@@ -43,12 +42,31 @@ def admit(known: Sequence[Instance], new: Instance, size: Size) -> list[Instance
                 dict(sorted({**new.confidence, **old.confidence}.items())),
             )
             return known
+        shared = {f for f in nested if rle.iou(new.masks[f], old.masks[f], size) > _SAME}
+        if not shared:
+            continue
         # They are apart elsewhere, so here one track has jumped to the other's object.
         if _strays(old, shared, size) > _strays(new, shared, size):
             known[number] = _without(old, shared)
         else:
             new = _without(new, shared)
     return [*known, new] if new.masks else known
+
+
+def unbroken(instance: Instance, frame: int, size: Size) -> Instance:
+    """The track round `frame`, up to where it vanishes and turns up somewhere else.
+
+    Only looks link it across such a gap, and among look-alikes looks prove nothing.
+    """
+    seen = sorted(instance.masks)
+    first, last = seen[0], seen[-1]
+    for before, after in pairwise(seen):
+        if after - before > 1:
+            gone, back = (rle.box(instance.masks[f], size) for f in (before, after))
+            body = np.maximum(boxes.extent(gone), boxes.extent(back)).max()
+            if np.linalg.norm(boxes.centre(back) - boxes.centre(gone)) > 1.5 * body:
+                first, last = (after, last) if after <= frame else (first, min(last, before))
+    return _without(instance, {f for f in seen if not first <= f <= last})
 
 
 def _nested(first: rle.Rle, second: rle.Rle, size: Size) -> bool:

@@ -10,7 +10,7 @@ from earmark.models.runtime import Networks, Runtime
 from earmark.models.sam.effort import EFFORTS, Effort
 from earmark.models.sam.follower import Follower, Sighting
 from earmark.models.sam.network import Sam
-from earmark.models.sam.start import start_from
+from earmark.models.sam.start import Start, start_from
 
 
 class SamTracker:
@@ -27,8 +27,9 @@ class SamTracker:
         at = prompt.frame
         masks: dict[int, Rle] = {}
         confidence: dict[int, float] = {}
+        start = start_from(self._sam, self._effort, frames[at], prompt)
         for step, onward in ((-1, frames[at::-1]), (1, frames[at:])):
-            trail = self.trail(frames[at], prompt)
+            trail = SamTrail(start, frames[at].shape[:2])
             for distance, seen in enumerate([trail.first, *trail.advance(onward, tick)]):
                 if seen:
                     masks[at + step * distance], confidence[at + step * distance] = seen
@@ -36,15 +37,15 @@ class SamTracker:
 
     def trail(self, image: Image, prompt: Prompt) -> "SamTrail":
         start = start_from(self._sam, self._effort, image, prompt)
-        return SamTrail(Follower(start) if start else None, image.shape[:2])
+        return SamTrail(start, image.shape[:2])
 
 
 class SamTrail:
     """One object followed in one direction of time, a stretch of frames at a go."""
 
-    def __init__(self, follower: Follower | None, size: Size) -> None:
-        self._follower, self._size = follower, size
-        self.first = self._encoded(follower and follower.last)
+    def __init__(self, start: Start | None, size: Size) -> None:
+        self._follower, self._size = start and Follower(start), size
+        self.first = self._encoded(self._follower and self._follower.last)
 
     def advance(
         self, frames: Sequence[Image], tick: Callable[[], None]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earmark.core.boxes import inside
-from earmark.core.rle import Size
+from earmark.core.boxes import centre, extent, inside
+from earmark.core.rle import Box, Size
 from earmark.models.sam.view import View
 
 _MOST_OBLONG = 1.6
@@ -25,9 +25,11 @@ class Effort:
     def whole_frame(self, size: Size) -> View:
         return View((0, 0, size[1], size[0]), self.sides[-1])
 
-    def side_for(self, object_extent: np.ndarray, size: Size) -> int:
-        share = np.sqrt(self._crop_extent(object_extent, size).prod() / np.prod(size))
-        return next((side for side in self.sides if side >= _STOCK_SIDE * share), self.sides[-1])
+    def view_round(self, box: Box, size: Size) -> View:
+        """An object's first view, which sets the encoder's size for its whole track."""
+        share = np.sqrt(self._crop_extent(extent(box), size).prod() / np.prod(size))
+        side = next((side for side in self.sides if side >= _STOCK_SIDE * share), self.sides[-1])
+        return self.view(centre(box), extent(box), size, side)
 
     def view(self, middle: np.ndarray, object_extent: np.ndarray, size: Size, side: int) -> View:
         """A crop round an object, slid into the frame. Objects that fill the frame share it."""

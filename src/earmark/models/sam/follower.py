@@ -25,6 +25,10 @@ class Sighting:
     patch: Patch
     confidence: float
 
+    @classmethod
+    def of(cls, guess: Guess) -> "Sighting":
+        return cls(guess.patch, guess.quality / (1 + float(np.exp(-guess.presence))))
+
 
 @dataclass(frozen=True)
 class Look:
@@ -35,15 +39,14 @@ class Look:
 
     @property
     def sighting(self) -> Sighting:
-        presence = 1 / (1 + float(np.exp(-self.guess.presence)))
-        return Sighting(self.guess.patch, self.guess.quality * presence)
+        return Sighting.of(self.guess)
 
 
 class Follower:
     def __init__(self, start: Start) -> None:
         self._start, self._sam, self._effort = start, start.sam, start.effort
         self._recent: deque[Memory] = deque(maxlen=RECENT_POINTERS)
-        self.last = Look(start.features, start.guess).sighting
+        self.last = Sighting.of(start.guess)
         self._extent = extent(start.guess.patch.bounds)  # shrinks slowly, to ride out occlusion
         self._velocity = np.zeros(2)
         self._unseen = 0  # frames since `last`
@@ -132,7 +135,7 @@ class Follower:
 
     def _look(self, image: Image, expected: Patch) -> Look | None:
         """A full pass where the object should be; a wider one if it is not all there."""
-        size, side = image.shape[:2], self._start.features.view.side
+        size, side = image.shape[:2], self._start.view.side
         middle, reach = centre(expected.bounds), np.maximum(self._extent, extent(expected.bounds))
         look = None
         for widening in (_WIDER,) if self._unseen else (1, _WIDER):

@@ -51,6 +51,9 @@ class Patch:
     def on(self, image: Image) -> Mask:
         return self.over((0, 0, image.shape[1], image.shape[0]), image.shape[:2]) > 0
 
+    def holds(self, x: float, y: float) -> bool:
+        return bool(self.over((x, y, x + 1, y + 1), (1, 1))[0, 0] > 0)
+
     def moved(self, shift: np.ndarray) -> "Patch":
         x0, y0, x1, y1 = (np.array(self.box) + np.tile(shift, 2)).tolist()
         return Patch((x0, y0, x1, y1), self.logits)

@@ -1,20 +1,21 @@
 """From a prompt to the first mask and memory of an object."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
 import numpy as np
 
-from earmark.core import colour, rle
-from earmark.core.boxes import centre, extent
-from earmark.core.prompt import Prompt
+from earmark.core import boxes, colour, rle
+from earmark.core.prompt import Click, Prompt
 from earmark.core.rle import Box, Image, Mask
 from earmark.models.sam.effort import Effort
 from earmark.models.sam.network import Features, Guess, Memory, Sam
 from earmark.models.sam.patch import SURE, Patch
+from earmark.models.sam.view import View
 
-_STABLE = 0.98  # SAM's own rule for trusting its single guess over the best of its three
+_PROMPT_CONTEXT = 1.5  # with no memory yet, SAM needs more of the surroundings
 _CONVINCING = 0.6  # the quality at which a match elsewhere in the frame is taken seriously
 
 
@@ -25,12 +26,15 @@ class Start:
     sam: Sam
     effort: Effort
     image: Image
-    features: Features
     guess: Guess
 
     @cached_property
+    def view(self) -> View:
+        return self.effort.view_round(self.guess.patch.bounds, self.image.shape[:2])
+
+    @cached_property
     def anchor(self) -> Memory:
-        return self.sam.memorise(self.features, self.guess, 0, self.effort.thinning)
+        return self._memory_in(self.view)
 
     def search(self, image: Image) -> Patch | None:
         """The object anywhere in a frame, unless a look-alike could be mistaken for it."""
@@ -52,7 +56,10 @@ class Start:
 
     @cached_property
     def _wide_anchor(self) -> Memory:
-        features = self.sam.encode(self.image, self.effort.whole_frame(self.image.shape[:2]))
+        return self._memory_in(self.effort.whole_frame(self.image.shape[:2]))
+
+    def _memory_in(self, view: View) -> Memory:
+        features = self.sam.encode(self.image, view)
         return self.sam.memorise(features, self.guess, 0, self.effort.thinning)
 
     def _match(self, image: Image, least: float = _CONVINCING) -> Patch | None:
@@ -63,37 +70,46 @@ class Start:
 
 def start_from(sam: Sam, effort: Effort, image: Image, prompt: Prompt) -> Start | None:
     """None when the prompt shows nothing."""
-    size = image.shape[:2]
-
-    def features_round(box: Box) -> Features:
-        side = effort.side_for(extent(box), size)
-        return sam.encode(image, effort.view(centre(box), extent(box), size, side))
-
-    clicks = [(click.x, click.y, int(click.on_object)) for click in prompt.clicks]
-    box = prompt.box
+    size, box, clicks = image.shape[:2], prompt.box, prompt.clicks
     if prompt.mask and rle.area(prompt.mask, size):
         mask = Patch.of(rle.decode(prompt.mask, size))
         if not clicks:
-            features = features_round(mask.bounds)
-            return Start(sam, effort, image, features, sam.from_mask(features, mask))
+            features = sam.encode(image, effort.view_round(mask.bounds, size))
+            return Start(sam, effort, image, sam.from_mask(features, mask))
         # Clicks amend a mask by way of its box, grown to hold those that are on the object.
-        held = np.array([mask.bounds[:2], mask.bounds[2:], *(c[:2] for c in clicks if c[2])])
+        held = np.array(
+            [mask.bounds[:2], mask.bounds[2:], *((c.x, c.y) for c in clicks if c.on_object)]
+        )
         box = (*held.min(0), *held.max(0))
-
-    if box:
-        features = features_round(box)
-        guess = _answer(sam, features, [(*box[:2], 2), (*box[2:], 3), *clicks])
-    elif clicks:
+    if not box and clicks:
         # Clicks do not say how large the object is, so the whole frame is asked first.
-        rough = _answer(sam, sam.encode(image, effort.whole_frame(size)), clicks)
-        if not rough.is_there:
-            return None
-        box = rough.patch.bounds
-        features = features_round(box)
-        guess = _answer(sam, features, [(*box[:2], 2), (*box[2:], 3), *clicks])
-    else:
+        rough = _best_guess(sam, sam.encode(image, effort.whole_frame(size)), None, clicks)
+        box = rough.patch.bounds if rough.is_there else None
+    if not box:
         return None
-    return Start(sam, effort, image, features, guess) if guess.is_there else None
+    generous = replace(
+        effort, context=max(effort.context, _PROMPT_CONTEXT), sides=effort.sides[-1:]
+    )
+    guess = _best_guess(sam, sam.encode(image, generous.view_round(box, size)), box, clicks)
+    return Start(sam, effort, image, guess) if guess.is_there else None
+
+
+def _best_guess(sam: Sam, features: Features, box: Box | None, clicks: Sequence[Click]) -> Guess:
+    """SAM favours clean parts, so a guess also gains by being whole and by obeying the prompt."""
+    corners = [(*box[:2], 2), (*box[2:], 3)] if box else []
+    points = np.array([*corners, *((c.x, c.y, c.on_object) for c in clicks)], float)
+    guesses = sam.from_points(features, points)
+    largest = max(guess.patch.area for guess in guesses) or 1
+
+    def merit(guess: Guess) -> float:
+        patch = guess.patch
+        crisp = np.count_nonzero(patch.logits > 1) / max(np.count_nonzero(patch.logits > -1), 1)
+        filling = float(boxes.iou(box, patch.bounds)) + 0.5 * patch.area / largest if box else 0
+        obeyed = sum(patch.holds(click.x, click.y) == click.on_object for click in clicks)
+        return guess.quality + 0.5 * crisp + filling + 2 * obeyed
+
+    # The first guess is for prompts that leave no doubt, so not for a lone click.
+    return max(guesses[len(points) == 1 :], key=merit)._replace(presence=SURE)
 
 
 def _painted_out(image: Image, mask: Mask) -> Image:
@@ -102,14 +118,6 @@ def _painted_out(image: Image, mask: Mask) -> Image:
     small = cv2.resize(image, (128, 128)), cv2.resize(hole, (128, 128))
     smeared = cv2.resize(cv2.inpaint(*small, 3, cv2.INPAINT_TELEA), image.shape[1::-1])
     return np.where(hole[..., None], smeared, image)
-
-
-def _answer(sam: Sam, features: Features, points: list[tuple[float, float, int]]) -> Guess:
-    single, *three = sam.from_points(features, np.array(points, float))
-    logits = single.patch.logits
-    stable = np.count_nonzero(logits > 0.05) >= _STABLE * np.count_nonzero(logits > -0.05)
-    guess = single if len(points) > 1 and stable else _likeliest(three)
-    return guess._replace(presence=SURE)
 
 
 def _likeliest(guesses: list[Guess]) -> Guess:

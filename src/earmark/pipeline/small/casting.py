@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -79,8 +80,7 @@ class Casting:
         favourite = max(
             (s for s in self.stills.values() if self.likeness(s) >= floor), key=self.appeal
         )
-        by_looks_alone = wanted(self.query.subjects[0]) == 1 and not self.query.constraints
-        most = 1 if best < _PLAUSIBLE else 3 if by_looks_alone else MOST_TRACKS
+        most, appeal_range = self._allowance() if best >= _PLAUSIBLE else (1, _APPEAL_RANGE)
         for lead in self.leads:
             if len(tracked) >= most or looked >= _MOST_LOOKS:
                 break
@@ -92,8 +92,8 @@ class Casting:
             still = self._still(lead)
             if not still or self.likeness(still) < floor or self._is_part(still, tracked):
                 continue
-            if most == MOST_TRACKS or self.appeal(still) >= self.appeal(favourite) - _APPEAL_RANGE:
-                tracked = cast.admit(tracked, scene.follow(lead.prompt), scene.size)
+            if self.appeal(still) >= self.appeal(favourite) - appeal_range:
+                tracked = cast.admit(tracked, self._follow(lead), scene.size)
         return [self.sight.looks(instance) for instance in tracked if instance.masks]
 
     @cached_property
@@ -111,6 +111,30 @@ class Casting:
         alike = [m for m in alike if self.trait_fit(m) >= min(fitting - 2, 0)]
         return sorted(alike, key=lambda m: -self.appeal(m) - np.log(len(m.areas)))
 
+    def _allowance(self) -> tuple[int, float]:
+        """How many objects to track, and how much less appealing than the best they may be."""
+        constraints = self.query.constraints
+        if wanted(self.query.subjects[0]) != 1 or not all(c.soft for c in constraints):
+            return MOST_TRACKS, np.inf
+        return (6, 2 * _APPEAL_RANGE) if constraints else (3, _APPEAL_RANGE)
+
+    def _follow(self, lead: Lead) -> Instance:
+        instance = self.sight.scene.follow(lead.prompt)
+        if instance.masks and self._has_lookalikes:
+            return cast.unbroken(instance, lead.frame, self.sight.scene.size)
+        return instance
+
+    @cached_property
+    def _has_lookalikes(self) -> bool:
+        """Whether some keyframe shows two of the subject, apart and of a like size."""
+        alike = [lead for lead, still in self.stills.items() if self.likeness(still) > 0]
+        return any(
+            first.frame == second.frame
+            and boxes.iou(first.box, second.box) < 0.2
+            and 0.3 < boxes.area(first.box) / boxes.area(second.box) < 3
+            for first, second in combinations(alike, 2)
+        )
+
     def _still(self, lead: Lead) -> Looks | None:
         instance = self.sight.still(lead.prompt)
         return self.sight.looks(instance) if instance.masks else None
@@ -119,7 +143,9 @@ class Casting:
         return any(cast.shows(lead.prompt, instance, self.sight.scene.size) for instance in tracked)
 
     def _is_part(self, still: Looks, tracked: list[Instance]) -> bool:
-        """Whether most of a still's mask belongs to objects that are already tracked."""
+        """Whether a still is mostly part of what is tracked, or has mostly swallowed it."""
         ((frame, runs),), size = still.instance.masks.items(), self.sight.scene.size
         taken = rle.union([i.masks[frame] for i in tracked if frame in i.masks], size)
-        return rle.shared_area(runs, taken, size) > 0.6 * rle.area(runs, size)
+        shared, area = rle.shared_area(runs, taken, size), rle.area(runs, size)
+        swallowed = (rle.area(i.masks[frame], size) for i in tracked if frame in i.masks)
+        return shared > 0.6 * area or (shared > 0.25 * area and shared > 0.8 * min(swallowed))
