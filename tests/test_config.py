@@ -4,6 +4,7 @@ import pytest
 
 from earmark.config import PRESETS, load_settings
 from earmark.errors import InputError
+from earmark.models.hub import Checkpoint
 
 
 def from_file(folder, text, *preset, **overrides):
@@ -110,3 +111,10 @@ def test_a_key_written_in_the_file_is_refused_and_not_repeated(tmp_path, line):
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(InputError, match=r"cannot read .*absent\.toml"):
         load_settings(config=tmp_path / "absent.toml")
+
+
+def test_a_folder_copy_of_a_default_model_keeps_the_shipped_presence_weights(tmp_path):
+    copy = Checkpoint(PRESETS["cpu"]["models"]["objects"]["name"]).folder
+    assert load_settings(models={"objects": copy}).scored_by == load_settings().scored_by
+    (tmp_path / "model.safetensors").write_bytes(b"other weights")
+    assert load_settings(models={"objects": tmp_path}).scored_by != load_settings().scored_by

@@ -1,5 +1,6 @@
 """Settings: a preset, changed by a TOML file, changed by options."""
 
+import hashlib
 import os
 import re
 import tomllib
@@ -61,6 +62,11 @@ PRESETS: dict[str, dict[str, Any]] = {
 OPTIONAL_ROLES = ("pointer", "point_tracker", "detector", "segmenter", "listener")
 SERVABLE_ROLES = ("transcriber", "pointer", "grounder", "detector", "judge", "listener")
 _SCORING_ROLES = ("objects", "finder", "embedder", "judge", "listener")
+_ORIGINALS = {
+    "5e86689007c1b069": "facebook/detr-resnet-50",
+    "a425a1e566e0d26a": "google/owlvit-base-patch32",
+    "e6dd71e4d884484d": "google/siglip-base-patch16-224",
+}
 
 
 class _Table(BaseModel):
@@ -114,8 +120,21 @@ class Settings(_Table):
     def scored_by(self) -> str:
         """What made the presence features. Weights fit only the features they were fitted on."""
         models = [self.models[role] for role in _SCORING_ROLES if role in self.models]
-        names = [f"{m.name}@{m.revision}" if m.revision else m.name for m in models]
+        names = [f"{m.name}@{m.revision}" if m.revision else _original(m.name) for m in models]
         return f"{' + '.join(names)} (peers: {self.peers})"
+
+
+def _original(name: str) -> str:
+    """The hub name of a folder that holds one of the models whose presence weights are shipped."""
+    weights = Path(name, "model.safetensors")
+    if not weights.is_absolute() or not weights.is_file():
+        return name
+    digest, size = hashlib.sha256(), weights.stat().st_size
+    with weights.open("rb") as file:
+        for part in range(64):  # a sample, since reading it all would slow every start
+            file.seek(size * part // 64)
+            digest.update(file.read(4096))
+    return _ORIGINALS.get(digest.hexdigest()[:16], name)
 
 
 def load_settings(

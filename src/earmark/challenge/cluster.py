@@ -57,7 +57,9 @@ def private_ray() -> Iterator[ModuleType]:
             import ray
             from ray._private import node, ray_constants
         except ImportError:
-            raise SetupError("--workers and --ray need Ray: pip install 'earmark[ray]'") from None
+            raise SetupError(
+                "--workers and --ray need the extra earmark[ray]: pip install '.[ray]' in a clone"
+            ) from None
         # Even with the dashboard and usage reports off, Ray starts an "API server" that asks
         # three clouds' metadata servers where it is. No option stops it, and nothing here needs it.
         with (

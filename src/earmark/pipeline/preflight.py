@@ -124,7 +124,7 @@ def _check_set_up(role: str, settings: Settings) -> None:
 
 def _require(packages: list[str]) -> None:
     if not all(map(find_spec, packages)):
-        raise SetupError("the gpu extra is missing: pip install 'earmark[gpu]'")
+        raise SetupError("the extra earmark[gpu] is missing: pip install '.[gpu]' in a clone")
 
 
 def _check_downloads(settings: Settings) -> None:
