@@ -1,11 +1,12 @@
 """The tracker's quality and time per frame on the tracker clips: tracker.py BENCH [QUALITY...]."""
 
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 from clips import read_frames, tracker_clips
-from timing import heading, row, seconds
+from timing import heading, row
 
 import earmark
 from earmark.core import rle
@@ -29,12 +30,10 @@ def ours(bench, quality):
         engine.track(open_frames(files[:2]), earmark.Prompt(mask=rle.encode(truth[0, 0])))
     for _, files, truth in clips:
         for true in truth:
-            prompt, results = earmark.Prompt(mask=rle.encode(true[0])), []
-            times.append(
-                seconds(lambda: results.append(engine.track(open_frames(files), prompt)))
-                / len(files)
-            )
-            scores += score([true], [results[0].masks()])
+            began = time.perf_counter()
+            result = engine.track(open_frames(files), earmark.Prompt(mask=rle.encode(true[0])))
+            times.append((time.perf_counter() - began) / len(files))
+            scores += score([true], [result.masks()])
     return scores, np.mean(times)
 
 

@@ -53,7 +53,7 @@ class Tracker(Protocol):
 
 
 class Trail(Protocol):
-    """One object being followed in one direction of time. Each sighting is a mask and a confidence."""
+    """One object followed in one direction of time. A sighting is a mask and a confidence."""
 
     first: tuple[Rle, float] | None  # on the prompted frame
 

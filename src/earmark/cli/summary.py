@@ -48,12 +48,12 @@ def _findings(answer: "Answer", video: "VideoInfo") -> Iterable[str]:
         )
     zero = video.times[0] - (video.start or 0)
     for number, instance in enumerate(instances[:_MOST_LISTED]):
-        shown = instance.appearances()
         times = [
-            f"{video.times[a] - zero:.1f}-{video.times[b] - zero + 1 / video.fps:.1f} s"
-            for a, b in shown
+            f"{video.times[first] - zero:.1f}-{video.times[last] - zero + 1 / video.fps:.1f} s"
+            for first, last in instance.appearances()
         ]
-        yield f"#{number} on screen {', '.join(times[:_MOST_LISTED])}{', ...' * (len(times) > _MOST_LISTED)}"
+        more = ["..."] if len(times) > _MOST_LISTED else []
+        yield f"#{number} on screen {', '.join(times[:_MOST_LISTED] + more)}"
     if len(instances) > _MOST_LISTED:
         yield "the rest are in result.json"
     for candidate in reasons.candidates:

@@ -139,7 +139,7 @@ def _scenery_motion(points: np.ndarray, shifts: np.ndarray) -> Floats | None:
         if shared.mean() > 0.8:
             break
         points, shifts = points[~shared], shifts[~shared]
-    return best
+    return None if best is None else best.astype(np.float64)
 
 
 def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""Keeps a scene's objects distinct, so that counts are right and look-alikes keep their identity."""
+"""Keeps a scene's objects distinct, so that counts are right and look-alikes stay apart."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -28,29 +28,39 @@ def shows(prompt: Prompt, instance: Instance, size: Size) -> bool:
     return bool(rle.decode(runs, size)[rows, columns].all())
 
 
-def admit(known: Sequence[Instance], new: Instance, size: Size) -> list[Instance]:
-    """The known objects with a new track worked in: as another object, or as more of one."""
-    known = list(known)
-    for number, old in enumerate(known):
-        both = [frame for frame in new.masks if frame in old.masks]
-        nested = [f for f in both if _nested(new.masks[f], old.masks[f], size)]
-        if len(nested) > 0.8 * len(both):
-            if _typical_area(new, both, size) > 1.5 * _typical_area(old, both, size):
-                old, new = new, old  # the earlier track was only a part
-            known[number] = Instance(
-                dict(sorted({**new.masks, **old.masks}.items())),
-                dict(sorted({**new.confidence, **old.confidence}.items())),
-            )
-            return known
-        shared = {f for f in nested if rle.iou(new.masks[f], old.masks[f], size) > _SAME}
-        if not shared:
-            continue
-        # They are apart elsewhere, so here one track has jumped to the other's object.
-        if _strays(old, shared, size) > _strays(new, shared, size):
-            known[number] = _without(old, shared)
-        else:
-            new = _without(new, shared)
-    return [*known, new] if new.masks else known
+class Cast:
+    """Distinct objects, in the order that they were admitted."""
+
+    def __init__(self, size: Size) -> None:
+        self._size = size
+        self.instances: list[Instance] = []
+        self._origins: list[int] = []  # the frame that each was prompted on
+
+    def shows(self, prompt: Prompt) -> bool:
+        return any(shows(prompt, instance, self._size) for instance in self.instances)
+
+    def admit(self, new: Instance, origin: int) -> None:
+        """Work a track in: as another object, or as more of a known one."""
+        size = self._size
+        for number, old in enumerate(self.instances):
+            both = [frame for frame in new.masks if frame in old.masks]
+            nested = {f for f in both if _nested(new.masks[f], old.masks[f], size)}
+            same = {f for f in nested if rle.iou(new.masks[f], old.masks[f], size) > _SAME}
+            if len(nested) > 0.8 * len(both):
+                self.instances[number] = _merged(old, new, both, size)
+                return
+            if not same:
+                continue
+            # They are apart elsewhere, so here one has jumped to the other's object. It is not
+            # one that was prompted there; failing that, it is the one whose course breaks.
+            old_claim = self._origins[number] in nested, -_strays(old, same, size)
+            if old_claim >= (origin in nested, -_strays(new, same, size)):
+                new = _without(new, nested)
+            else:
+                self.instances[number] = _without(old, same)
+        if new.masks:
+            self.instances.append(new)
+            self._origins.append(origin)
 
 
 def unbroken(instance: Instance, frame: int, size: Size) -> Instance:
@@ -67,6 +77,15 @@ def unbroken(instance: Instance, frame: int, size: Size) -> Instance:
             if np.linalg.norm(boxes.centre(back) - boxes.centre(gone)) > 1.5 * body:
                 first, last = (after, last) if after <= frame else (first, min(last, before))
     return _without(instance, {f for f in seen if not first <= f <= last})
+
+
+def _merged(old: Instance, new: Instance, both: Sequence[int], size: Size) -> Instance:
+    if _typical_area(new, both, size) > 1.5 * _typical_area(old, both, size):
+        old, new = new, old  # the earlier track was only a part
+    return Instance(
+        dict(sorted({**new.masks, **old.masks}.items())),
+        dict(sorted({**new.confidence, **old.confidence}.items())),
+    )
 
 
 def _nested(first: rle.Rle, second: rle.Rle, size: Size) -> bool:

@@ -41,7 +41,7 @@ def resize(rle: Rle, size: Size, new_size: Size) -> Rle:
     """The mask at another size, with a smooth outline in place of enlarged stair-steps."""
     if size == new_size:
         return rle
-    corners = np.reshape(box(rle, size), (2, 2)) + [[-2], [2]]
+    corners = np.reshape(box(rle, size), (2, 2)) + np.array([[-2], [2]])
     x0, y0, x1, y1 = corners.clip(0, size[::-1]).astype(int).ravel()
     soft = cv2.GaussianBlur(decode(rle, size)[y0:y1, x0:x1] * np.uint8(255), (3, 3), 0.6)
     scale = np.divide(new_size, size)[::-1]

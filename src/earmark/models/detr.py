@@ -28,7 +28,7 @@ class Detr:
         self._networks.prepare([_RECIPE])
 
     def find_all(self, image: Image) -> list[Detection]:
-        """Best first. A score is the chance of any object, so doubt about its class costs nothing."""
+        """Best first. A score is the chance of any object, whatever its class."""
         size = image.shape[:2]
         cells = np.array(size) * np.sqrt(_PIXELS / np.prod(size)) / _CELL
         rows, columns = np.clip(cells.round(), 2, 64).astype(int).tolist()

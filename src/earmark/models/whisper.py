@@ -90,7 +90,10 @@ class Vocabulary:
         self.banned = [*generation["suppress_tokens"], *range(self.end + 1, config["vocab_size"])]
 
     def special(self, name: str) -> int:
-        return self._tokenizer.token_to_id(f"<|{name}|>")
+        token = self._tokenizer.token_to_id(f"<|{name}|>")
+        if token is None:
+            raise SetupError(f"this Whisper checkpoint has no <|{name}|> token")
+        return token
 
     def encode(self, text: str) -> Tokens:
         return tuple(self._tokenizer.encode(text, add_special_tokens=False).ids)

@@ -7,7 +7,8 @@ from itertools import count
 
 import numpy as np
 
-from earmark.core import camera, cast, rle
+from earmark.core import camera, rle
+from earmark.core.cast import Cast
 from earmark.core.motion import Path, trace
 from earmark.core.prompt import Prompt
 from earmark.core.rle import Image, Size
@@ -77,11 +78,11 @@ class Scene:
         self, prompts: Iterable[Prompt], tracker: Tracker | None = None
     ) -> list[Instance]:
         """One track for each distinct object that the prompts show, in their order."""
-        found: list[Instance] = []
+        found = Cast(self.size)
         for prompt in prompts:
-            if not any(cast.shows(prompt, instance, self.size) for instance in found):
-                found = cast.admit(found, self.follow(prompt, tracker), self.size)
-        return found
+            if not found.shows(prompt):
+                found.admit(self.follow(prompt, tracker), prompt.frame)
+        return [instance for instance in found.instances if instance.masks]
 
     def path(self, instance: Instance) -> Path:
         return self.memo.hold(

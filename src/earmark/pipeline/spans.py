@@ -40,7 +40,7 @@ def scenes(
         memo = Memo(store, key_of(video.digest, span, size))
         read = partial(_filled, frames, video, span, size)
         yield Scene(span, size, video.fps, read, tracker, memo, progress)
-        # What was measured refers back to its scene, so it would outlive it until a full collection.
+        # What was measured refers back to its scene, so it would wait for a full collection.
         frames.clear()
         memo.forget()
     if not stored:

@@ -44,8 +44,8 @@ class SamTrail:
     """One object followed in one direction of time, a stretch of frames at a go."""
 
     def __init__(self, start: Start | None, size: Size) -> None:
-        self._follower, self._size = start and Follower(start), size
-        self.first = self._encoded(self._follower and self._follower.last)
+        self._follower, self._size = Follower(start) if start else None, size
+        self.first = self._encoded(self._follower.last if self._follower else None)
 
     def advance(
         self, frames: Sequence[Image], tick: Callable[[], None]

@@ -92,16 +92,17 @@ class Follower:
             self._stride, self._careful = 1, _CAREFUL_STEPS
             return self._seek(frames[:2])
         due = (self._unseen + gap) // _SEARCH_EVERY > self._unseen // _SEARCH_EVERY
-        if (
-            not look
-            and (due or (self._astray and self._unseen == 1))
-            and (elsewhere := self._start.search(frames[-1]))
-        ):
-            if self._astray or _could_return(self.last.patch, elsewhere, frames[-1].shape[:2]):
-                look = self._look(frames[-1], elsewhere)
+        if not look and (due or (self._astray and self._unseen == 1)):
+            look = self._search(frames[-1])
         self._careful = max(self._careful - 1, 0)
         self._stride = 1 if self._careful else min(1 + self._unseen // 2, self._effort.stride)
         return [*[None] * (gap - 1), self._settle(look, gap)]
+
+    def _search(self, image: Image) -> Look | None:
+        match = self._start.search(image)
+        if match and (self._astray or _could_return(self.last.patch, match, image.shape[:2])):
+            return self._look(image, match)
+        return None
 
     def _fill(
         self,

@@ -74,4 +74,4 @@ class Patch:
 def overlap(first: np.ndarray, second: np.ndarray) -> float:
     """The IoU of two equally shaped logit maps."""
     first, second = first > 0, second > 0
-    return np.count_nonzero(first & second) / max(np.count_nonzero(first | second), 1)
+    return int(np.count_nonzero(first & second)) / (int(np.count_nonzero(first | second)) or 1)

@@ -12,7 +12,7 @@ from earmark.core.prompt import Click, Prompt
 from earmark.core.rle import Box, Image, Mask
 from earmark.models.sam.effort import Effort
 from earmark.models.sam.network import Features, Guess, Memory, Sam
-from earmark.models.sam.patch import SURE, Patch
+from earmark.models.sam.patch import SURE, Patch, overlap
 from earmark.models.sam.view import View
 
 _PROMPT_CONTEXT = 1.5  # with no memory yet, SAM needs more of the surroundings
@@ -103,7 +103,7 @@ def _best_guess(sam: Sam, features: Features, box: Box | None, clicks: Sequence[
 
     def merit(guess: Guess) -> float:
         patch = guess.patch
-        crisp = np.count_nonzero(patch.logits > 1) / max(np.count_nonzero(patch.logits > -1), 1)
+        crisp = overlap(patch.logits - 1, patch.logits + 1)
         filling = float(boxes.iou(box, patch.bounds)) + 0.5 * patch.area / largest if box else 0
         obeyed = sum(patch.holds(click.x, click.y) == click.on_object for click in clicks)
         return guess.quality + 0.5 * crisp + filling + 2 * obeyed

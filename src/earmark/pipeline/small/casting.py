@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 
@@ -74,27 +74,29 @@ class Casting:
         """The tracked objects that look like the subject; failing that, the nearest match."""
         if not self.stills:
             return []
-        scene, tracked, looked = self.sight.scene, list[Instance](), 0
         best = max(map(self.likeness, self.stills.values()))
         floor = max(best - _ALIKE_RANGE, min(_PLAUSIBLE, best - 2))
         favourite = max(
             (s for s in self.stills.values() if self.likeness(s) >= floor), key=self.appeal
         )
-        most, appeal_range = self._allowance() if best >= _PLAUSIBLE else (1, _APPEAL_RANGE)
-        for lead in self.leads:
-            if len(tracked) >= most or looked >= _MOST_LOOKS:
-                break
-            if self._is_taken(lead, tracked) or boxes.area(
-                lead.box
-            ) < _SMALLEST_SHARE * favourite.share_of_frame * np.prod(scene.size):
-                continue
-            looked += 1
+        most, appeal_range = self._allowance() if best >= _PLAUSIBLE else (1, _APPEAL_RANGE / 3)
+        smallest = _SMALLEST_SHARE * max(favourite.areas.values())
+
+        tracked = cast.Cast(self.sight.scene.size)
+        untaken = (
+            lead
+            for lead in self.leads
+            if boxes.area(lead.box) >= smallest and not tracked.shows(lead.prompt)
+        )
+        for lead in islice(untaken, _MOST_LOOKS):
             still = self._still(lead)
-            if not still or self.likeness(still) < floor or self._is_part(still, tracked):
+            if not still or self.likeness(still) < floor or self._is_part(still, tracked.instances):
                 continue
-            if self.appeal(still) >= self.appeal(favourite) - appeal_range:
-                tracked = cast.admit(tracked, self._follow(lead), scene.size)
-        return [self.sight.looks(instance) for instance in tracked if instance.masks]
+            if self._rivals(lead, still, favourite, appeal_range):
+                tracked.admit(self._follow(lead), lead.frame)
+                if len(tracked.instances) >= most:
+                    break
+        return [self.sight.looks(instance) for instance in tracked.instances if instance.masks]
 
     @cached_property
     def lookalikes(self) -> list[Looks]:
@@ -139,8 +141,20 @@ class Casting:
         instance = self.sight.still(lead.prompt)
         return self.sight.looks(instance) if instance.masks else None
 
-    def _is_taken(self, lead: Lead, tracked: list[Instance]) -> bool:
-        return any(cast.shows(lead.prompt, instance, self.sight.scene.size) for instance in tracked)
+    def _rivals(self, lead: Lead, still: Looks, favourite: Looks, appeal_range: float) -> bool:
+        """Whether a lead is appealing enough to track.
+
+        One object's appeal varies from frame to frame. A lead that may be the favourite on another
+        frame gets more room, so that different sentences start the same track.
+        """
+        if appeal_range == np.inf:
+            return True
+        appeal = self.appeal(still)
+        beside = [self.appeal(s) for other, s in self.stills.items() if other.frame == lead.frame]
+        like_sized = 0.4 < still.share_of_frame / favourite.share_of_frame < 2.5
+        if lead.source == Source.NAMED and like_sized and appeal >= max(beside, default=np.inf):
+            appeal_range *= 3
+        return appeal >= self.appeal(favourite) - appeal_range
 
     def _is_part(self, still: Looks, tracked: list[Instance]) -> bool:
         """Whether a still is mostly part of what is tracked, or has mostly swallowed it."""

@@ -46,7 +46,7 @@ class SubjectScore(_Scorer):
             else None
         )
         decoys = np.where(relatives(noun)[1], found.others, found.others.min())
-        return Score(found.value, tuple(decoys.tolist()), misfit)
+        return Score(_bounded(found.value), tuple(decoys.tolist()), misfit)
 
 
 class RestScore(_Scorer):
@@ -64,7 +64,7 @@ class RestScore(_Scorer):
         path = scene.path(looks.instance)
         decoys = [_log_odds(judge([c], [path], 1)[0].fit) for c in _DECOY_MOTIONS]
         decoys += [_log_odds(share) for share in looks.colours.values()]
-        return Score(max(value, -5), tuple(decoys), misfit if value < _UNLIKE else None)
+        return Score(_bounded(value), tuple(decoys), misfit if value < _UNLIKE else None)
 
 
 class SentenceScore(_Scorer):
@@ -77,6 +77,11 @@ class SentenceScore(_Scorer):
         return Score(
             float(embedder.embed_text(description(query)) @ picture), tuple(decoys.tolist())
         )
+
+
+def _bounded(log_odds: float) -> float:
+    """The classifier adds its scores, so a sure subject must not make up for a wrong colour."""
+    return float(np.clip(log_odds, -4, _NO_OBJECTION))
 
 
 def _log_odds(fit: float) -> float:

@@ -1,4 +1,4 @@
-"""Checks what a sentence says of its subject against minimal contrasts: red against other colours."""
+"""Checks each trait of the subject against minimal contrasts: red against other colours."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
