@@ -17,6 +17,7 @@ from earmark.protocols import Samples
 
 _UNLIKE = -0.5  # log-odds below which a score names a misfit
 _NO_OBJECTION = 1.0
+_TRAIT_DOUBT = 2.0  # a trait that holds seldom scores below 0, so doubt about one counts double
 _DECOY_MOTIONS = (
     *(Constraint(Kind.DIRECTION, way) for way in ("left", "right", "toward", "away")),
     *(Constraint(Kind.MOVING, negated=still) for still in (False, True)),
@@ -54,7 +55,7 @@ class RestScore(_Scorer):
 
     def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
         looks = self.subject_of(scene, query, track)
-        checks = [(trait.fit, trait.misfit) for trait in traits(looks, query)]
+        checks = [(min(t.fit, _TRAIT_DOUBT * t.fit), t.misfit) for t in traits(looks, query)]
         # Stage 4 has compared look-alikes already; here each constraint stands on its own.
         if stated := [c for c in query.constraints if not c.soft]:
             verdicts = judge(stated, [scene.path(i) for i in track.instances if i.masks], None)
@@ -64,7 +65,7 @@ class RestScore(_Scorer):
         path = scene.path(looks.instance)
         decoys = [_log_odds(judge([c], [path], 1)[0].fit) for c in _DECOY_MOTIONS]
         decoys += [_log_odds(share) for share in looks.colours.values()]
-        return Score(_bounded(value), tuple(decoys), misfit if value < _UNLIKE else None)
+        return Score(_bounded(value), tuple(decoys), misfit if value < 2 * _UNLIKE else None)
 
 
 class SentenceScore(_Scorer):

@@ -19,7 +19,10 @@ _THINGS = """
     keyboard tv camera guitar clock lamp candle scissors teddy-bear doll robot chair couch bed
     dining-table bench shelf refrigerator oven sink toilet potted-plant flower apple banana
     carrot pizza cake sandwich bread traffic-light fire-hydrant sign street-lamp trash-can
-    statue fountain ladder barrel rope hand wheel
+    statue fountain ladder barrel rope hand wheel orange lemon strawberry grape tomato broccoli egg
+    donut cookie fork vase jar tin-can pillow towel blanket mirror painting pen paper microphone
+    drum piano hammer shovel broom traffic-cone tripod swing slide leaf mushroom hamster otter
+    raccoon llama buffalo antelope jellyfish octopus snail ant
 """
 _SCENERY = """
     tree bush grass rock log mountain sand snow water sky road floor wall fence gate pole door
@@ -91,4 +94,6 @@ def relatives(noun: str) -> tuple[np.ndarray, np.ndarray]:
     broader = np.isin(NOUNS, [*kinds(noun), *noun.split()[-1:]])
     same = narrower if narrower.any() else broader & ~np.isin(NOUNS, _TOO_BROAD)
     worn = np.isin(NOUNS, _WORN) & is_person(noun)
-    return same, ~(same | broader | worn)
+    # A "lamp post" is no less one for looking like a "street lamp".
+    reworded = [not set(noun.split()).isdisjoint(name.split()) for name in NOUNS]
+    return same, ~(same | broader | worn | (np.array(reworded) & (" " in noun)))
