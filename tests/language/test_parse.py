@@ -245,3 +245,16 @@ def test_work_grows_in_step_with_length(words):
 def test_parsing_loads_no_model_library():
     code = "import sys, earmark.language as l; l.parse('a dog'); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("sentence", "noun", "action"),
+    [
+        ("whoever is pushing the buggy", "person", "pushing"),
+        ("the two-wheeler", "bike", ""),
+        ("the bear asleep on the ground", "bear", "sleeping"),
+    ],
+)
+def test_roundabout_wording_gives_the_plain_subject(sentence, noun, action):
+    query = parse(sentence)
+    assert (query.subjects[0].noun, query.subjects[0].count, query.action) == (noun, None, action)

@@ -47,6 +47,11 @@ class Word:
         return self.adjective not in ("", self.text)
 
 
+_PLAINER = {
+    r"^\W*whoever\b": "the person who",
+    r"\btwo[- ]wheeler": "bike",  # not a count
+    r"\basleep\b": "sleeping",
+}
 END = Word("")
 
 
@@ -57,6 +62,8 @@ def read(text: str) -> list[Word]:
     for short, full in _CONTRACTIONS.items():
         text = text.replace(short, full)
     text = re.sub(r"\b(is|are|was|does|do|did|has)nt\b", r"\1 not", text.replace("&", " and "))
+    for wording, plain in _PLAINER.items():
+        text = re.sub(wording, plain, text)
     tokens = _TOKEN.findall(re.sub(r"[.;:!?()\n\N{EM DASH}]", ",", text))
     words = [look_up(token) for token in join_idioms(_mend_homophones(tokens))]
     while words and words[-1].text == ",":

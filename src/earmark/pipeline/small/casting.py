@@ -152,7 +152,7 @@ class Casting:
         appeal = self.appeal(still)
         beside = [self.appeal(s) for other, s in self.stills.items() if other.frame == lead.frame]
         like_sized = 0.4 < still.share_of_frame / favourite.share_of_frame < 2.5
-        if lead.source == Source.NAMED and like_sized and appeal >= max(beside, default=np.inf):
+        if like_sized and lead.source == Source.NAMED and appeal >= max(beside, default=np.inf):
             appeal_range *= 3
         return appeal >= self.appeal(favourite) - appeal_range
 

@@ -62,6 +62,8 @@ def leads(sight: Sight, thing: Thing) -> list[Lead]:
         for detection in detections:
             named = counts_as(detection.label, thing.noun)
             pointed_at = any(boxes.iou(detection.box, box) > 0.5 for box, _ in peaks)
+            if not named and _holds_named(detection, detections, thing):
+                continue
             if named or pointed_at or _is_prominent(detection, sight):
                 source = Source.NAMED if named or pointed_at else Source.PLAIN
                 found.append(
@@ -96,6 +98,16 @@ def _peaks(cells: np.ndarray, heat: np.ndarray, floor: float) -> Iterator[tuple[
         x0, y0, x1, y1 = cells[best].tolist()
         yield (x0, y0, x1, y1), float(heat[best])
         heat[boxes.iou(cells[best], cells) > 0.4] = heat[best] = -np.inf
+
+
+def _holds_named(detection: Detection, others: list[Detection], thing: Thing) -> bool:
+    """Whether a box holds much of the thing's own, as a scooter's holds its rider's."""
+    return any(
+        other.score > 0.9
+        and counts_as(other.label, thing.noun)
+        and boxes.shared_area(detection.box, other.box) > 0.4 * boxes.area(other.box)
+        for other in others
+    )
 
 
 def _is_prominent(detection: Detection, sight: Sight) -> bool:

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from earmark.language import kinds
 from earmark.pipeline.small.sight import Looks
 from earmark.pipeline.small.vocabulary import NOUNS, PHOTOS, photo_of, relatives
 
 SIGLIP_SCALE = 117.0  # SigLIP's own temperature, which turns its products into logits
+_NEAR_SYNONYMS = 3
 _ENOUGH = 5.0  # a wider margin than this says no more
 
 
@@ -28,6 +30,10 @@ def likeness(looks: Looks, noun: str) -> Likeness:
 def _measure(looks: Looks, noun: str) -> Likeness:
     embedder, finder = looks.sight.eyes.embedder, looks.sight.eyes.finder
     same, rivals = relatives(noun)
+    if noun and not same.any() and not kinds(noun):
+        # An unknown word may be another name for the nouns nearest to it: mural, graffiti.
+        nearness = embedder.embed_bank(PHOTOS) @ embedder.embed_text(photo_of(noun))
+        rivals = rivals & (nearness < np.sort(nearness)[-_NEAR_SYNONYMS])
     pictured = (
         SIGLIP_SCALE
         * np.vstack([embedder.embed_bank(PHOTOS), embedder.embed_text(photo_of(noun))])

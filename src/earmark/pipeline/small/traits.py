@@ -11,7 +11,7 @@ from earmark.language import COLOURS, kinds
 from earmark.models.owl import Owl
 from earmark.pipeline.small.likeness import SIGLIP_SCALE
 from earmark.pipeline.small.sight import Looks
-from earmark.pipeline.small.vocabulary import a, is_person, photo_of
+from earmark.pipeline.small.vocabulary import a, basic_kinds, is_person, photo_of
 
 _RESTING = {
     "sit": "sitting",
@@ -35,7 +35,7 @@ class Trait:
 def traits(looks: Looks, query: Query) -> list[Trait]:
     """Only what was understood is checked, so other words never count against an object."""
     subject = query.subjects[0]
-    found = [*_sex(looks, subject), *_pose(looks, subject, query.action)]
+    found = [*_variety(looks, subject), *_sex(looks, subject), *_pose(looks, subject, query.action)]
     if subject.colours:
         found.append(_coloured(looks, subject.colours, ("", subject.noun or "thing"), "subject"))
     for detail in query.details:
@@ -112,6 +112,18 @@ def _detail(looks: Looks, subject: Thing, detail: Detail) -> Trait | None:
     return Trait(
         float(np.clip(0.5 * margin + (not detail.negated), -1.5, 2)), f"it shows no {thing.phrase}"
     )
+
+
+def _variety(looks: Looks, subject: Thing) -> Iterator[Trait]:
+    """A canoe should look at least about as much like a canoe as like any boat."""
+    if broader := basic_kinds(subject.noun):
+        said = [subject.noun, *(f"{subject.noun}, a kind of {kind}" for kind in broader)]
+        margin, rival = _contrast(looks, said, broader)
+        # A person's role seldom shows, so it gets more room.
+        room = 4.0 if is_person(subject.noun) else 2.5
+        yield Trait(
+            min(0.6 * (margin + room), 1), f"it looks like another kind of {broader[rival]}"
+        )
 
 
 def _sex(looks: Looks, subject: Thing) -> Iterator[Trait]:

@@ -29,6 +29,10 @@ _SCENERY = """
     window stairs building bridge tower graffiti shadow
 """
 NOUNS = tuple(name.replace("-", " ") for name in (_THINGS + _SCENERY).split())
+# Words that name a whole class, however they are qualified: "furry creature", "farm vehicle".
+_GENERAL = dict.fromkeys(["animal", "creature", "beast", "mammal", "pet", "cub"], "animal")
+_GENERAL |= {name: name for name in ("vehicle", "furniture", "fruit", "food")}
+_GENERAL |= {"fowl": "bird", "waterfowl": "bird"}
 _WORN = ("helmet", "hat", "backpack", "handbag", "glasses", "shoe", "hand")
 # A duck is no swan, but small models cannot tell a puppy from a dog, or a taxi from a car.
 _TOO_BROAD = ("bird", "fish")
@@ -84,13 +88,21 @@ def counts_as(name: str, noun: str) -> bool:
     return not noun or name == noun or noun in kinds(name) or name in kinds(noun)
 
 
+def basic_kinds(noun: str) -> list[str]:
+    """The nouns of `NOUNS` that stand in for a more particular one: boat, for a canoe."""
+    if not noun or noun in NOUNS:
+        return []
+    return [name for name in kinds(noun) if name in NOUNS and name not in _TOO_BROAD]
+
+
 @lru_cache(1024)
 def relatives(noun: str) -> tuple[np.ndarray, np.ndarray]:
     """Which of `NOUNS` speak for this noun, and which against it. Some do neither."""
     if not noun:  # "the one moving left" is anything but scenery
         scenery = np.isin(NOUNS, _SCENERY.split())
         return ~scenery, scenery
-    narrower = np.array([name == noun or noun in kinds(name) for name in NOUNS])
+    head = _GENERAL.get(noun.split()[-1], noun)
+    narrower = np.array([name == noun or head in kinds(name) for name in NOUNS])
     broader = np.isin(NOUNS, [*kinds(noun), *noun.split()[-1:]])
     same = narrower if narrower.any() else broader & ~np.isin(NOUNS, _TOO_BROAD)
     worn = np.isin(NOUNS, _WORN) & is_person(noun)
