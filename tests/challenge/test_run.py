@@ -184,8 +184,9 @@ def test_a_failure_of_every_generator_is_not_no_target(split, out, engine):
 
 def test_a_score_that_is_not_a_number_is_not_no_target(split, masks, out, engine):
     report = run_split(read_split(split), out, replace(engine, nan_for="green"))
-    assert (report.answered, list(report.failures)) == (4, ["v0/1", "v1/1"])
-    assert pixels_in(out / "masks") == without(masks, "v0/1", "v1/1")
+    assert (report.answered, list(report.failures)) == (6, [])
+    assert pixels_in(out / "masks") == pixels_in(masks)
+    assert "not a number" in (out / "answers" / "v0.json").read_text()
 
 
 def test_masks_that_run_did_not_write_are_left_alone(split, out, engine):

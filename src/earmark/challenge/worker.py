@@ -1,7 +1,6 @@
 """Answers one video after another with one set of models, in this process or in a Ray actor."""
 
 import hashlib
-import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -86,8 +85,6 @@ class Worker:
             return str(error)
         except Exception as error:  # one odd clip must not end a run of many hours
             return " ".join([f"{type(error).__name__}:", *str(error).split()])
-        if not all(math.isfinite(s) for answer in answers for s in answer.reasons.scores.values()):
-            return "a presence score is not a number"  # which would read as "no target"
         return dict(zip(queries, answers, strict=True))
 
 

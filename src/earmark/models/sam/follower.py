@@ -16,7 +16,7 @@ from earmark.models.sam.start import Start
 _LOST_THREAD = 0.5  # carried masks that agree less than this: the stride was too long
 _CAREFUL_STEPS = 4
 _WIDER = 1.7
-_SEARCH_EVERY = 8  # frames between searches of the whole frame for a lost object
+_GLANCE = 6  # the most frames between looks for a lost object; then the whole frame is searched
 _EXPECTATION = 0.25  # how much a guess gains by lying where the object was heading
 
 
@@ -85,18 +85,19 @@ class Follower:
         return self._step(frames[:2])
 
     def _seek(self, frames: Sequence[Image]) -> list[Sighting | None]:
-        """While the object is hidden, glance ahead, and go frame by frame once it shows."""
+        """While the object is hidden, glance ahead; once it shows, go back to where it came out."""
         gap = len(frames) - 1
         look = None if self._astray else self._look(frames[-1], self._expected(gap))
-        if look and gap > 1:
-            self._stride, self._careful = 1, _CAREFUL_STEPS
-            return self._seek(frames[:2])
-        due = (self._unseen + gap) // _SEARCH_EVERY > self._unseen // _SEARCH_EVERY
-        if not look and (due or (self._astray and self._unseen == 1)):
+        if not look and (self._astray or self._unseen + gap > _GLANCE):
             look = self._search(frames[-1])
-        self._careful = max(self._careful - 1, 0)
-        self._stride = 1 if self._careful else min(1 + self._unseen // 2, self._effort.stride)
-        return [*[None] * (gap - 1), self._settle(look, gap)]
+        found = [self._settle(look, gap)]
+        for image in frames[-2:0:-1]:
+            later = found[0]
+            earlier = self._look(image, later.patch) if later else None
+            found.insert(0, earlier.sighting if earlier else None)
+        self._careful = _CAREFUL_STEPS
+        self._stride = min(1 + self._unseen // 2, _GLANCE)
+        return found
 
     def _search(self, image: Image) -> Look | None:
         match = self._start.search(image)
