@@ -1,7 +1,7 @@
 import numpy as np
-from painted import film, parts, truth
+from painted import Named, film, parts, truth
 
-from earmark import Earmark, Result
+from earmark import Earmark, Instance, Proposal, Result
 
 
 def ask(clip, sentence):
@@ -45,3 +45,13 @@ def test_masks_have_the_videos_size_when_the_models_work_smaller():
     masks = Earmark(parts=parts(), cache=False, work_side=240).segment(clip, "a square").masks()
     wanted = truth(clip, "red")
     assert (masks & wanted).sum() / (masks | wanted).sum() > 0.98
+
+
+def test_an_instance_that_is_never_visible_is_not_counted():
+    class WithGhost(Named):
+        def propose(self, scene, query):
+            return Proposal((Instance({}), *super().propose(scene, query).instances))
+
+    engine = Earmark(parts=parts(ghost=WithGhost()), cache=False, span_frames=16)
+    result = engine.segment(film(40, red=lambda n: 20), "the square")
+    assert len(result.answers[0].track.instances) == 1

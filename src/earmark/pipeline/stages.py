@@ -135,7 +135,7 @@ def _propose(generator: Generator, scene: Scene, query: Query) -> Proposal:
         scene.track([*proposal.instances, *proposal.lookalikes]).check_masks()
     except ValueError as error:
         raise ModelFailure(str(error)) from error
-    return proposal
+    return replace(proposal, instances=tuple(i for i in proposal.instances if i.masks))
 
 
 def _score(
