@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from earmark.core import rle
+from earmark.core.boxes import centre
 from earmark.core.prompt import Click, Prompt
 from earmark.core.track import Instance
 from earmark.pipeline.roles import Parts, Proposal, Score
@@ -36,7 +37,8 @@ class ColourTracker:
 
     def track(self, frames, prompt, tick):
         self.calls += 1
-        colour = frames[prompt.frame][int(prompt.clicks[0].y), int(prompt.clicks[0].x)]
+        x, y = centre(prompt.box) if prompt.box else (prompt.clicks[0].x, prompt.clicks[0].y)
+        colour = frames[prompt.frame][int(y), int(x)]
         masks = [(frame == colour).all(-1) for frame in frames]
         return Instance({n: rle.encode(mask) for n, mask in enumerate(masks) if mask.any()})
 

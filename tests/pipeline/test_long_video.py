@@ -55,3 +55,13 @@ def test_an_instance_that_is_never_visible_is_not_counted():
     engine = Earmark(parts=parts(ghost=WithGhost()), cache=False, span_frames=16)
     result = engine.segment(film(40, red=lambda n: 20), "the square")
     assert len(result.answers[0].track.instances) == 1
+
+
+def test_a_target_is_followed_into_a_span_that_overlooks_it_but_not_once_it_has_left():
+    class Inattentive(Named):
+        def propose(self, scene, query):
+            return super().propose(scene, query) if scene.span.first == 0 else Proposal()
+
+    engine = Earmark(parts=parts(first=Inattentive()), cache=False, span_frames=16)
+    clip = film(48, red=lambda n: 20 + 2 * n if n < 32 else None)
+    assert np.array_equal(engine.segment(clip, "the square").masks(), truth(clip, "red"))

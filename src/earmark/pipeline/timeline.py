@@ -9,6 +9,7 @@ import numpy as np
 from earmark.core import boxes, colour, rle
 from earmark.core.answer import Reasons
 from earmark.core.correction import wanted
+from earmark.core.prompt import Prompt
 from earmark.core.query import Query
 from earmark.core.rle import Rle, Size
 from earmark.core.track import Instance, Track
@@ -82,6 +83,10 @@ class Timeline:
         ]
         waiting = list(self._onstage) if scene.span.continues_shot else []
         cast = [(i, _continued(scene, i, waiting)) for i in [*picked, *others]]
+        for target in waiting:
+            carried = _carried_on(scene, target)
+            if carried and not any(carried.coincides(other, scene.size) for other, _ in cast):
+                cast.append((carried, target))
         # "The man in red" stays the man that he was, even if another now fits a little better.
         settled = (
             not self._query.constraints
@@ -160,6 +165,17 @@ def _continued(scene: Scene, instance: Instance, waiting: list[_Identity]) -> _I
         return None
     waiting.remove(best)
     return best
+
+
+def _carried_on(scene: Scene, target: _Identity) -> Instance | None:
+    """A target that ended the last span in view, and that no keyframe of this one showed."""
+    if target.palette is None or not target.last or target.last[0] != scene.span.first - 1:
+        return None
+    instance = scene.follow(Prompt(0, rle.box(target.last[1], scene.size)))
+    # If it has just left, its box holds only scenery.
+    if instance.masks and _palette(scene, instance) @ target.palette >= colour.ALIKE:
+        return instance
+    return None
 
 
 def _palette(scene: Scene, instance: Instance) -> np.ndarray:
