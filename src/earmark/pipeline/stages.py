@@ -17,7 +17,7 @@ from earmark.core.query import Query
 from earmark.core.track import Instance, Track
 from earmark.errors import ModelFailure
 from earmark.pipeline.decision import decide, with_peers
-from earmark.pipeline.roles import Generator, Parts, Proposal, Score, Scorer
+from earmark.pipeline.roles import Generator, Parts, Proposal, Score
 from earmark.pipeline.scene import Scene
 from earmark.protocols import Event, Samples
 
@@ -79,23 +79,13 @@ def answer_scene(
             return []
 
     selections = [_select(scene, work, list(parts.generators), settings) for work in works]
-    for name, scorer in parts.scorers.items():
+    for name in parts.scorers:
         for work, (_, _, correction) in zip(
             _each(scene, works, f"score: {name}"), selections, strict=True
         ):
-            query, speech, track = work.request.query, work.request.speech, correction.track
-            if not track.is_empty:
+            if not correction.track.is_empty:
                 with _may_fail(work, name):
-                    sound = None if speech is None else hashlib.sha256(speech.tobytes()).hexdigest()
-                    key = (
-                        name,
-                        parts.identities[name],
-                        query,
-                        sound,
-                        *(i.digest for i in track.instances),
-                    )  # type: ignore[assignment]
-                    score = partial(_score, scorer, scene, query, track, speech)
-                    work.scores[name] = scene.memo.keep(Score, key, score)
+                    work.scores[name] = _score(scene, parts, name, work.request, correction.track)
         if name == until:
             return []
 
@@ -138,13 +128,18 @@ def _propose(generator: Generator, scene: Scene, query: Query) -> Proposal:
     return replace(proposal, instances=tuple(i for i in proposal.instances if i.masks))
 
 
-def _score(
-    scorer: Scorer, scene: Scene, query: Query, track: Track, speech: Samples | None
-) -> Score:
-    score = scorer.score(scene, query, track, speech)
-    if not all(map(math.isfinite, (score.value, *score.decoys))):
-        raise ModelFailure("it is not a number")
-    return score
+def _score(scene: Scene, parts: Parts, name: str, request: Request, track: Track) -> Score:
+    query, speech = request.query, request.speech
+
+    def measure() -> Score:
+        score = parts.scorers[name].score(scene, query, track, speech)
+        if not all(map(math.isfinite, (score.value, *score.decoys))):
+            raise ModelFailure("it is not a number")
+        return score
+
+    sound = None if speech is None else hashlib.sha256(speech.tobytes()).hexdigest()
+    key = (name, parts.identities[name], query, sound, *(i.digest for i in track.instances))
+    return scene.memo.keep(Score, key, measure)
 
 
 def _select(
