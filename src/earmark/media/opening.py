@@ -43,7 +43,6 @@ def open_media(path: Path) -> Iterator[InputContainer]:
                 "r",
                 container_options={"protocol_whitelist": "none"},
                 options={"max_pixels": str(2 * MAX_PIXELS)},
-                metadata_errors="replace",
             )
         except (av.FFmpegError, OSError):
             raise InputError(
