@@ -41,7 +41,8 @@ class ColourEngine:
         scorers = {name: _Scorer(self, name) for name in ("looks", "fits")}
         parts = Parts(
             _Transcriber(self),
-            _NoTracker(),
+            _NoModel(),
+            _NoModel(),
             generators,
             scorers,
             presence_weights(settings) if settings.weights else weights,
@@ -110,5 +111,5 @@ class _Scorer:
         return Score(float(fit), decoys=(0.1, 0.2, 0.3))
 
 
-class _NoTracker:
+class _NoModel:
     identity = "none"

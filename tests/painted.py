@@ -73,8 +73,14 @@ class IsSquare:
         return Score(float(fits), (0.0, 0.5), None if fits else "it is a square")
 
 
+class NoMatcher:
+    identity = "none"
+
+
 def parts(**generators):
     generators = generators or {"named": Named()}
     scorers = {"first": IsSquare(), "second": IsSquare()}
     identities = {name: name for name in ("transcriber", *generators, *scorers)}
-    return Parts(None, ColourTracker(), generators, scorers, None, identities, lambda: None)
+    return Parts(
+        None, ColourTracker(), NoMatcher(), generators, scorers, None, identities, lambda: None
+    )

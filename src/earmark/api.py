@@ -4,12 +4,17 @@ import hashlib
 import os
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import partial
+from itertools import count
 from typing import Any
 
 from earmark import language
+from earmark.cache.keys import code_of, key_of
+from earmark.cache.memo import Memo
+from earmark.cache.store import FolderStore, NoStore
 from earmark.config import Settings, load_settings
 from earmark.core.answer import Answer, Findings, Reasons
 from earmark.core.prompt import Prompt
@@ -20,14 +25,14 @@ from earmark.media.audio import SpeechSource, read_speech
 from earmark.media.source import Video
 from earmark.media.video import VideoSource, open_video
 from earmark.models.runtime import cache_folder
-from earmark.pipeline import following, presets, spans
+from earmark.objects import prompts as prompting
+from earmark.objects.follow import follow
+from earmark.objects.footage import working_size
+from earmark.objects.scene import Scene
+from earmark.pipeline import presets
 from earmark.pipeline.hearing import hear
-from earmark.pipeline.memo import Memo
 from earmark.pipeline.roles import Generator, Parts, Scorer
-from earmark.pipeline.scene import Scene
-from earmark.pipeline.stages import Request, answer_scene
-from earmark.pipeline.store import FolderStore, NoStore, key_of
-from earmark.pipeline.timeline import Enlarger, Timeline
+from earmark.pipeline.stages import Request, Ruling, answer_scene
 from earmark.protocols import Event, Progress, Samples, Store
 from earmark.result import Result
 
@@ -85,27 +90,12 @@ class Earmark:
         progress: Progress | None = None,
     ) -> Result:
         """Answer each query, typed or spoken. `start` and `end` are in seconds."""
-        footage, progress = _opened(video, fps, start, end), progress or _quiet
-        requests, scenes = self._begin(footage, queries, progress)
-        enlarge = Enlarger(footage.size)
-        timelines = [Timeline(request.query, footage.size, enlarge) for request in requests]
-        for scene in scenes:
-            findings = answer_scene(scene, requests, self._parts, self.settings)
-            for timeline, finding in zip(timelines, findings, strict=True):
-                timeline.add(scene, finding)
-            progress(Event("frames answered", scene.span.stop, footage.length_hint))
-
-        info, answers = footage.info(), []
-        for number, (request, timeline) in enumerate(zip(requests, timelines, strict=True)):
-            match, present, probability, reasons = timeline.finish(len(info.names))
-            query, seconds = request.query, {k: round(s, 3) for k, s in request.seconds.items()}
-            understood = language.describe(query)
-            reasons = replace(reasons, heard=request.heard, understood=understood, seconds=seconds)
-            subject = query.subjects[0].noun or "object"
-            answers.append(
-                Answer(number, query.text, subject, present, probability, match, reasons)
-            )
-        return Result(Findings(info, tuple(answers)), footage)
+        footage = _opened(video, fps, start, end)
+        with self._scene(footage, progress) as scene:
+            requests = self._requests(scene, queries)
+            rulings = answer_scene(scene, requests, self._parts, self.settings)
+            answers = map(partial(_answer, scene), count(), requests, rulings)
+            return Result(Findings(footage.info(), tuple(answers)), footage)
 
     def track(
         self,
@@ -117,15 +107,15 @@ class Earmark:
         end: float | None = None,
         progress: Progress | None = None,
     ) -> Result:
-        """Follow each prompted object forwards and backwards. Each prompt gets an answer."""
+        """Follow the prompted objects together, forwards and backwards. Each gets an answer."""
         footage, began = _opened(video, fps, start, end), time.perf_counter()
         prompts = _counted([prompts] if isinstance(prompts, Prompt) else list(prompts), "prompt")
         for prompt in prompts:
-            following.check(prompt, footage)
-        size = spans.working_size(footage.size, self.settings)
-        instances = following.follow(
-            footage, size, prompts, self._parts.tracker, progress or _quiet
-        )
+            prompting.check(prompt, footage)
+        with self._scene(footage, progress, NoStore()) as scene:
+            scaled = [prompting.scaled(prompt, footage.size, scene.size) for prompt in prompts]
+            followed = follow(scene, scaled, scene.tracker, scene.matcher)
+            instances = [scene.enlarged(instance, footage.size) for instance in followed]
         info, answers = footage.info(), []
         reasons = Reasons(seconds={"tracking": round(time.perf_counter() - began, 3)})
         for number, (prompt, instance) in enumerate(zip(prompts, instances, strict=True)):
@@ -138,8 +128,8 @@ class Earmark:
 
     def transcribe(self, speech: Speech, video: VideoSource | Video | None = None) -> str:
         """The words. With a video, what is in view helps to settle a doubtful subject."""
-        scene = None if video is None else next(self._scenes(_opened(video), _quiet))
-        return self._hear(read_speech(speech.source), scene)[0]
+        with nullcontext() if video is None else self._scene(_opened(video)) as scene:
+            return self._hear(read_speech(speech.source), scene)[0]
 
     @property
     def stages(self) -> tuple[str, ...]:
@@ -147,9 +137,10 @@ class Earmark:
 
     def prepare(self, video: VideoSource | Video, queries: Queries, stage: str) -> None:
         """Store the outputs up to one of `stages`, so that `segment` needs no model for them."""
-        requests, scenes = self._begin(_opened(video), queries, _quiet)
-        for scene in scenes if stage != _HEARING else ():
-            answer_scene(scene, requests, self._parts, self.settings, until=stage)
+        with self._scene(_opened(video)) as scene:
+            requests = self._requests(scene, queries)
+            if stage != _HEARING:
+                answer_scene(scene, requests, self._parts, self.settings, until=stage)
 
     def release(self) -> None:
         """Free the models. They load again when next needed."""
@@ -159,33 +150,34 @@ class Earmark:
     def identity(self) -> str:
         """Changes with any setting that could change an answer."""
         settings = self.settings.model_dump_json(exclude={"cache_gb", "staged", "weights"})
-        return key_of(settings, self._parts.identities, self._parts.weights)
+        return key_of(settings, code_of(__name__), self._parts.identities, self._parts.weights)
 
-    def _begin(
-        self, footage: Video, queries: Queries, progress: Progress
-    ) -> tuple[list[Request], Iterator[Scene]]:
+    def _requests(self, scene: Scene, queries: Queries) -> list[Request]:
         """Stage 1. Every query is checked before any model loads."""
         asked = _counted([queries] if isinstance(queries, str | Speech) else list(queries), "query")
         read = [
             read_speech(q.source) if isinstance(q, Speech) else language.parse(q) for q in asked
         ]
+        progress, requests = scene.progress, []
         progress(Event("reading the video"))
-        scenes = self._scenes(footage, progress)
-        opening, requests = next(scenes), []
         for done, query in enumerate(read):
             if isinstance(query, Query):
                 requests.append(Request(query))
                 continue
             progress(Event("listening", done, len(read)))
             began = time.perf_counter()
-            heard = self._hear(query, opening)
+            heard = self._hear(query, scene)
             requests.append(Request(language.parse(heard[0]), query, heard))
             requests[-1].seconds[_HEARING] = time.perf_counter() - began
             progress(Event("listening", done + 1, len(read), text=heard[0]))
-        return requests, chain(iter([opening]), scenes)
+        return requests
 
-    def _scenes(self, footage: Video, progress: Progress) -> Iterator[Scene]:
-        return spans.scenes(footage, self.settings, self._parts.tracker, self._store, progress)
+    def _scene(
+        self, video: Video, progress: Progress | None = None, store: Store | None = None
+    ) -> closing[Scene]:
+        size, held = working_size(video.size, self.settings.work_side), self.settings.span_frames
+        models = self._parts.tracker, self._parts.matcher
+        return closing(Scene(video, size, held, store or self._store, progress or _quiet, *models))
 
     def _hear(self, samples: Samples, scene: Scene | None) -> tuple[str, ...]:
         parts, look = self._parts, self._parts.visible
@@ -193,6 +185,25 @@ class Earmark:
         memo = scene.memo if scene else Memo(self._store, "")
         key = ("heard", parts.identities, hashlib.sha256(samples.tobytes()).hexdigest())
         return memo.keep(tuple[str, ...], key, lambda: hear(parts.transcriber, samples, visible))
+
+
+def _answer(scene: Scene, number: int, request: Request, ruling: Ruling) -> Answer:
+    size, query, reasons = scene.video.size, request.query, ruling.reasons
+
+    def enlarged(track: Track) -> Track:
+        instances = tuple(scene.enlarged(instance, size) for instance in track.instances)
+        return replace(track, size=size, instances=instances)
+
+    reasons = replace(
+        reasons,
+        heard=request.heard,
+        understood=language.describe(query),
+        candidates=tuple(replace(c, track=enlarged(c.track)) for c in reasons.candidates),
+        objects=reasons.objects and enlarged(reasons.objects),
+        seconds={stage: round(seconds, 3) for stage, seconds in request.seconds.items()},
+    )
+    subject, match = query.subjects[0].noun or "object", enlarged(ruling.match)
+    return Answer(number, query.text, subject, ruling.present, ruling.probability, match, reasons)
 
 
 def _with_own(

@@ -15,11 +15,13 @@ from earmark.errors import InputError
 MAX_CONFIG_BYTES = 1 << 20
 
 _SMALL_QWEN = {"name": "Qwen/Qwen3-VL-4B-Instruct"}
+_MATCHER = {"name": "facebook/dinov2-small"}
 PRESETS: dict[str, dict[str, Any]] = {
     "cpu": {
         "models": {
             "transcriber": {"name": "openai/whisper-small"},
             "tracker": {"name": "facebook/sam2.1-hiera-tiny"},
+            "matcher": _MATCHER,
             "objects": {"name": "facebook/detr-resnet-50"},
             "finder": {"name": "google/owlvit-base-patch32"},
             "embedder": {"name": "google/siglip-base-patch16-224"},
@@ -30,6 +32,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "models": {
             "transcriber": {"name": "Qwen/Qwen3-ASR-0.6B-hf"},
             "tracker": {"name": "facebook/sam2.1-hiera-large"},
+            "matcher": _MATCHER,
             "pointer": _SMALL_QWEN,
             "grounder": _SMALL_QWEN,
             "detector": {"name": "IDEA-Research/grounding-dino-base"},
@@ -47,6 +50,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "models": {
             "transcriber": {"name": "Qwen/Qwen3-ASR-1.7B-hf"},
             "tracker": {"name": "facebook/sam2.1-hiera-large"},
+            "matcher": _MATCHER,
             "pointer": {
                 "name": "allenai/MolmoPoint-8B",
                 "revision": "188130f961c8e0888a34e11121a1423c461a01ba",

@@ -1,6 +1,6 @@
 """The roles that models and users' own code can fill."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias, runtime_checkable
 
@@ -12,6 +12,7 @@ from earmark.core.rle import Box, Image, Mask, Rle
 from earmark.core.track import Instance
 
 Samples: TypeAlias = NDArray[np.float32]  # mono, 16 kHz
+Seen: TypeAlias = tuple[Rle, float]  # a mask, and the confidence in it
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Detection:
     box: Box
     score: float
     label: str
+    also: tuple[str, ...] = ()  # other labels that it may have
 
 
 class Transcriber(Protocol):
@@ -45,32 +47,63 @@ class Detector(Protocol):
         """Boxes round whatever the phrase names, best first."""
 
 
+class Matcher(Protocol):
+    @property
+    def identity(self) -> str: ...
+
+    def embed(self, image: Image, mask: Mask) -> np.ndarray:
+        """An object's appearance as a unit vector. `core.identity` says how alike is the same."""
+
+
 class Tracker(Protocol):
-    identity: str  # changes whenever the masks would; stored tracks are keyed by it
+    """Follows one object at a time."""
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the masks would; stored tracks are keyed by it."""
 
     def track(self, frames: Sequence[Image], prompt: Prompt, tick: Callable[[], None]) -> Instance:
         """Follow one object both ways from its prompt, calling `tick` as frames are done."""
 
 
-class Trail(Protocol):
-    """One object followed in one direction of time. A sighting is a mask and a confidence."""
+@dataclass(frozen=True)
+class Frame:
+    number: int
+    image: Image
+    taken: Mapping[int, Rle]  # masks that are settled already, by the number of their object
 
-    first: tuple[Rle, float] | None  # on the prompted frame
 
-    def advance(
-        self, frames: Sequence[Image], tick: Callable[[], None]
-    ) -> Iterator[tuple[Rle, float] | None]:
-        """Go on through `frames`, whose first is the one where the trail now stands."""
+class Group(Protocol):
+    """Numbered objects, followed together in one direction of time."""
 
-    def lose(self) -> None:
-        """A cut comes next, so where the object was says nothing about where it is."""
+    def add(self, number: int, frame: Frame, prompt: Prompt) -> Seen | None:
+        """Start an object on the frame where the group stands, or start a known one afresh."""
+
+    def remove(self, number: int) -> None: ...
+
+    def cut(self) -> None:
+        """A cut comes next, so where an object was says little about where it is."""
+
+    def advance(self, frames: Sequence[Frame]) -> Mapping[int, Sequence[Seen | None]]:
+        """Each object on every frame but the first, which is where the group now stands."""
 
 
 @runtime_checkable
-class StreamingTracker(Protocol):
-    """A tracker that needs only a few frames at a time, and so can follow through any length."""
+class GroupTracker(Protocol):
+    """Follows objects together, needing only a few frames at a time."""
 
-    def trail(self, image: Image, prompt: Prompt) -> Trail: ...
+    stride: int  # how many frames it likes to advance at once
+
+    @property
+    def identity(self) -> str: ...
+
+    def outline(self, image: Image, prompt: Prompt) -> Rle | None:
+        """The prompted object's mask on this frame alone."""
+
+    def group(
+        self, matcher: Matcher, are_rivals: Callable[[int, int], bool], searches: bool
+    ) -> Group:
+        """Rivals share no pixel. With `searches`, a lost object is sought in the whole frame."""
 
 
 class Store(Protocol):

@@ -137,3 +137,9 @@ def test_the_narrow_correction_keeps_only_a_stated_left_or_right():
     assert kept.value == "left"
     for sentence in ("the car turning left", "the car going up", "the car not going left"):
         assert horizontal(parse(sentence).constraints) == ()
+
+
+def test_what_moves_and_then_rests_is_not_what_never_moves():
+    stopping, resting = Play(actor((60, 160, 160, 160)), actor((260,))).paths
+    verdicts = judge(parse("the box that never moves").constraints, [stopping, resting], 1)
+    assert [(verdict.met, verdict.failed) for verdict in verdicts] == [(False, True), (True, False)]

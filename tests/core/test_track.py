@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from earmark.core import cast, rle
+from earmark.core import identity, rle
 from earmark.core.track import Instance, Track
 
 masks = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12))
@@ -53,39 +53,17 @@ def walker(places, height=20):
     return Instance(found)
 
 
-def admitted(*tracks_and_origins):
-    found = cast.Cast(SIZE)
-    for track, origin in tracks_and_origins:
-        found.admit(track, origin)
-    return found.instances
+def test_tracks_are_one_object_only_if_they_are_mostly_in_one_place():
+    steady = walker({n: 5 * n for n in range(20)})
+    late = walker({n: 5 * n + 1 for n in range(12, 20)})
+    crossing = walker({n: 100 - 5 * n for n in range(20)})
+    afterwards = walker({20: 100})
+    tracks = [steady, late, crossing, afterwards, Instance({})]
+    assert identity.distinct(tracks, SIZE) == [steady, crossing, afterwards]
 
 
-def test_two_tracks_of_one_object_merge_and_fill_each_others_gaps():
-    early, late = walker({n: 5 * n for n in range(8)}), walker({n: 5 * n for n in range(4, 12)})
-    (merged,) = admitted((early, 0), (late, 11))
-    assert merged.appearances() == [(0, 11)]
-
-
-def test_a_whole_object_replaces_a_track_of_its_part():
-    whole = walker(dict.fromkeys(range(4), 0))
-    assert admitted((walker(dict.fromkeys(range(4), 0), height=6), 0), (whole, 0)) == [whole]
-
-
-def test_the_track_that_jumped_to_a_look_alike_gives_it_back():
-    steady = walker({n: 150 - 6 * n for n in range(20)})
-    jumper = walker({n: 24 + 6 * n if n < 11 else 150 - 6 * n for n in range(20)})
-    for first, second in ((steady, jumper), (jumper, steady)):
-        found = admitted((first, 0), (second, 0))
-        assert sorted(instance.appearances() for instance in found) == [[(0, 10)], [(0, 19)]]
-        assert steady in found
-
-
-def test_a_track_keeps_the_object_that_it_was_prompted_on_however_it_swerves():
-    swerving = walker({n: 24 + 6 * n if n < 11 else 150 - 6 * n for n in range(20)})
-    drifting = walker({n: 150 - 6 * n for n in range(20)})
-    assert admitted((drifting, 0), (swerving, 15))[1] == swerving
-
-
-def test_among_look_alikes_a_track_ends_where_it_turns_up_elsewhere():
-    track = walker({0: 180, 1: 180, 5: 10, 6: 12, 9: 20, 14: 150})
-    assert cast.unbroken(track, 6, SIZE).appearances() == [(5, 6), (9, 9)]
+@given(masks, st.randoms())
+def test_a_mask_without_another_shares_no_pixel_with_it(mask, random):
+    other = np.reshape([random.random() < 0.2 for _ in mask.flat], mask.shape)
+    rest = rle.decode(rle.without(rle.encode(mask), [rle.encode(other)], mask.shape), mask.shape)
+    assert not (rest & (other | ~mask)).any()

@@ -1,14 +1,22 @@
+from functools import cache
+
 import cv2
 import numpy as np
 import pytest
 from mediafiles import rolling_ball, scenery
+from voices import DEMO
 
-from earmark.media.shots import CutDetector
+from earmark.media.shots import find_cuts
+from earmark.media.video import open_video
 
 
 def cuts(frames):
-    detector = CutDetector()
-    return [number for number, image in enumerate(frames) if detector.is_cut(image)]
+    return find_cuts((number / 24, image) for number, image in enumerate(frames))
+
+
+@cache
+def street():
+    return next(open_video(DEMO / "clip.mp4").frames())
 
 
 def pan(seed, steps):
@@ -42,3 +50,29 @@ def test_a_moving_object_a_flash_and_a_fade_are_not_cuts():
         )
         == []
     )
+
+
+def test_a_large_subject_that_leaps_is_not_a_cut():
+    frames = [street().copy() for _ in range(12)]
+    for number, frame in enumerate(frames):
+        cv2.circle(frame, (200 if number < 6 else 560, 290), 200, (250, 245, 240), -1)
+    assert cuts(frames) == []
+
+
+def test_a_caption_that_stays_does_not_hide_a_cut():
+    frames = [image.copy() for image in pan(0, [2] * 6) + pan(1, [2] * 6)]
+    for frame in frames:
+        cv2.putText(frame, "The news at ten", (10, 225), 0, 1.1, (255, 255, 255), 2)
+    assert cuts(frames) == [6]
+
+
+@pytest.mark.parametrize("length", [6, 12, 36])
+@pytest.mark.parametrize("through_black", [False, True])
+def test_a_dissolve_ends_a_shot(length, through_black):
+    shares = np.clip((np.arange(length + 48) - 24) / length, 0, 1)
+    weights = np.column_stack([1 - shares, shares])
+    weights = np.clip(2 * weights - 1, 0, 1) if through_black else weights
+    shots = zip(pan(0, [1] * len(shares)), pan(1, [2] * len(shares)), weights, strict=True)
+    found = cuts([cv2.addWeighted(a, mix[0], b, mix[1], 0) for a, b, mix in shots])
+    assert any(abs(cut - 24 - length / 2) <= length / 4 + 1 for cut in found)
+    assert all(12 <= cut <= 36 + length for cut in found)

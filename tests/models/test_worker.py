@@ -20,8 +20,8 @@ from earmark.models.large.environments import Environment
 from earmark.models.large.replies import Point
 from earmark.models.large.worker import Worker
 from earmark.models.large.workers import molmo_point, sasasa2va
+from earmark.models.model_pool import ModelPool
 from earmark.models.runtime import Runtime
-from earmark.models.shelf import Shelf
 
 SCRIPT = f"""
 import os, sys, time
@@ -146,15 +146,15 @@ def test_vllm_is_asked_like_a_server_and_release_stops_it(tmp_path):
                     return [SamplingParams(outputs=[output])]
         """,
     )
-    shelf = Shelf()
-    chat = shelf.get(isolated.VllmChat, model, Runtime("cuda"))
+    pool = ModelPool()
+    chat = pool.get(isolated.VllmChat, model, Runtime("cuda"))
     reply = chat.ask(["Hello"], 4, weigh=True)
     pid = int(reply.text.removeprefix("Hello "))
     assert reply == Reply(f"Hello {pid}", False, (("No", 1.0),))
-    shelf.release()
+    pool.release()
     assert not is_running(pid)
     assert chat.ask(["Again"], 4).text.startswith("Again")
-    shelf.release()
+    pool.release()
 
 
 def joined(adapter, answer):

@@ -10,15 +10,18 @@ import numpy as np
 import PIL.Image
 import pytest
 from fake_server import completion, serving
+from painted import NoMatcher
 from stage_play import texture
 from voices import DEMO
 
 from earmark import language
 from earmark.api import Earmark, Speech
+from earmark.cache.store import FolderStore, NoStore
 from earmark.config import load_settings
 from earmark.core import rle
 from earmark.core.track import Instance
 from earmark.errors import ModelFailure
+from earmark.media.video import open_video
 from earmark.models.large.chat import Reply
 from earmark.models.large.grounding import ZeroShotDetector
 from earmark.models.large.isolated import MolmoPoint, Sasasa2va, VllmChat
@@ -26,13 +29,12 @@ from earmark.models.large.qwen_asr import QwenAsr
 from earmark.models.large.replies import Point
 from earmark.models.large.sam3 import Sam3Tracker
 from earmark.models.large.vlm import LocalChat
+from earmark.models.runtime import Runtime
 from earmark.models.sam import SamTracker
+from earmark.objects.scene import Scene
 from earmark.pipeline import presets
 from earmark.pipeline.large.generators import FrameLevel, PointGuided
 from earmark.pipeline.large.scorers import DECOYS
-from earmark.pipeline.memo import Memo
-from earmark.pipeline.scene import Scene, Span
-from earmark.pipeline.store import FolderStore, NoStore
 from earmark.protocols import Detection
 
 SIZE, LENGTH = (120, 200), 10
@@ -109,7 +111,8 @@ def trackers_and_detector(monkeypatch):
     def detect(self, image, phrase):
         return [Detection(box_of(colour, image), 0.9, phrase) for colour in COLOURS]
 
-    monkeypatch.setattr(SamTracker, "track", track_by_colour)
+    monkeypatch.delattr(SamTracker, "group")  # so that it is asked for one object at a time
+    monkeypatch.setattr(SamTracker, "track", track_by_colour, raising=False)
     monkeypatch.setattr(Sam3Tracker, "track", track_by_colour)
     monkeypatch.setattr(ZeroShotDetector, "detect", detect)
 
@@ -187,9 +190,9 @@ def test_a_bad_reply_costs_one_vote_and_the_result_says_so():
 
 
 def scene():
-    tracker = Sam3Tracker(presets.checkpoint_of(load_settings().models["tracker"]), None)
-    span = Span(0, LENGTH, False, True)
-    return Scene(span, SIZE, 5, lambda: FRAMES, tracker, Memo(NoStore(), ""), lambda _: None)
+    tracker = Sam3Tracker(presets.checkpoint_of(load_settings().models["tracker"]), Runtime())
+    video = open_video(FRAMES, 5)
+    return Scene(video, SIZE, None, NoStore(), lambda _: None, tracker, NoMatcher())
 
 
 def point_on(colour, frame):

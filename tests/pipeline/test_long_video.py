@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from painted import Named, film, parts, truth
 
 from earmark import Earmark, Instance, Proposal, Result
@@ -8,7 +9,7 @@ def ask(clip, sentence):
     return Earmark(parts=parts(), cache=False, span_frames=16).segment(clip, sentence, fps=8)
 
 
-def test_an_object_keeps_one_id_across_spans_and_is_masked_before_it_moves():
+def test_an_object_keeps_one_id_and_is_masked_before_it_moves():
     clip = film(64, red=lambda n: 20, green=lambda n: 200 - 6 * max(n - 34, 0))
     result = ask(clip, "the square moving left")
     assert len(result.answers[0].track.instances) == 1
@@ -17,13 +18,13 @@ def test_an_object_keeps_one_id_across_spans_and_is_masked_before_it_moves():
 
 def test_in_long_footage_a_singular_means_whoever_does_it():
     clip = film(
-        64,
+        104,
         red=lambda n: 200 - 8 * n if n < 20 else None,
-        green=lambda n: 3 * n,
-        blue=lambda n: 200 - 8 * (n - 40) if n >= 40 else None,
+        green=lambda n: 2 * n,
+        blue=lambda n: 200 - 8 * (n - 80) if n >= 80 else None,
     )
     instances = ask(clip, "the square moving left").answers[0].track.instances
-    assert [instance.appearances() for instance in instances] == [[(0, 19)], [(40, 63)]]
+    assert [instance.appearances() for instance in instances] == [[(0, 19)], [(80, 103)]]
 
 
 def test_the_target_is_found_again_after_a_cut_under_the_same_id(tmp_path):
@@ -57,11 +58,33 @@ def test_an_instance_that_is_never_visible_is_not_counted():
     assert len(result.answers[0].track.instances) == 1
 
 
-def test_a_target_is_followed_into_a_span_that_overlooks_it_but_not_once_it_has_left():
-    class Inattentive(Named):
-        def propose(self, scene, query):
-            return super().propose(scene, query) if scene.span.first == 0 else Proposal()
+ACTS = {
+    "red": lambda n: 10 + 3 * n,
+    "green": lambda n: 200 - 6 * min(n, 20),
+    "blue": lambda n: 120 + 2 * n,
+}
 
-    engine = Earmark(parts=parts(first=Inattentive()), cache=False, span_frames=16)
-    clip = film(48, red=lambda n: 20 + 2 * n if n < 32 else None)
-    assert np.array_equal(engine.segment(clip, "the square").masks(), truth(clip, "red"))
+
+@pytest.mark.parametrize(
+    ("sentence", "colour"),
+    [
+        ("the leftmost square", "red"),
+        ("the square that moves and then stops", "green"),
+        ("the slowest square moving right", "blue"),
+    ],
+)
+@pytest.mark.parametrize(("repeats", "span_frames"), [(1, 160), (1, 8), (7, 16), (7, False)])
+def test_neither_the_frame_rate_nor_the_frames_held_change_an_answer(
+    sentence, colour, repeats, span_frames
+):
+    clip = film(40, **ACTS).repeat(repeats, 0)
+    engine = Earmark(parts=parts(), cache=False, span_frames=span_frames)
+    result = engine.segment(clip, sentence, fps=10 * repeats)
+    assert np.array_equal(result.masks(), truth(clip, colour))
+    (candidate,) = result.answers[0].reasons.candidates
+    assert candidate.track.instances[0].appearances() == [(0, len(clip) - 1)]
+
+
+def test_each_shot_has_its_own_instance_of_a_singular():
+    clip = np.concatenate([film(12, 0, red=lambda n: 10), film(12, 1, green=lambda n: 90)])
+    assert np.array_equal(ask(clip, "the square").masks(), truth(clip, "red", "green"))

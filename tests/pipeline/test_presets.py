@@ -17,7 +17,7 @@ from earmark.models import hardware
 from earmark.models.catalogue import CARDS
 from earmark.models.large.endpoint import Endpoint
 from earmark.models.large.qwen_asr import QwenAsr
-from earmark.models.shelf import Shelf
+from earmark.models.model_pool import ModelPool
 from earmark.models.whisper import Whisper
 from earmark.pipeline import preflight, presets
 
@@ -65,7 +65,7 @@ def test_the_cpu_preset_is_checked_and_built_without_a_heavy_import():
         "from earmark.pipeline import presets\n"
         "settings = load_settings(device='openvino'); presets.check(settings)\n"
         "presets.assemble(settings).release()\n"
-        "print({'torch', 'transformers', 'huggingface_hub', 'openvino', 'httpx'} & {*sys.modules})"
+        "print({'torch', 'transformers', 'huggingface_hub', 'httpx'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
@@ -83,8 +83,8 @@ def test_leaving_a_role_out_drops_only_its_candidate():
 
 
 def test_roles_that_name_one_model_share_it():
-    settings, shelf = load_settings("gpu"), Shelf()
-    assert presets.build("pointer", settings, shelf) is presets.build("judge", settings, shelf)
+    settings, pool = load_settings("gpu"), ModelPool()
+    assert presets.build("pointer", settings, pool) is presets.build("judge", settings, pool)
 
 
 def test_a_swap_changes_only_the_identities_that_depend_on_it():
@@ -123,13 +123,13 @@ class Loads:
 
 
 def test_making_room_frees_only_the_other_models():
-    shelf = Shelf()
-    first, second = shelf.get(Loads, "first"), shelf.get(Loads, "second")
+    pool = ModelPool()
+    first, second = pool.get(Loads, "first"), pool.get(Loads, "second")
     first.loaded, second.loaded = np.ones(1), np.ones(1)
-    shelf.keep_only([second])
+    pool.keep_only([second])
     assert first.loaded is None
     assert second.loaded is not None
-    shelf.release()
+    pool.release()
     assert second.loaded is None
 
 

@@ -5,8 +5,8 @@ import pytest
 from painted import Always, Named, film, parts, truth
 
 from earmark import Earmark, InputError, Instance, Proposal
+from earmark.cache.store import FolderStore
 from earmark.errors import ModelFailure
-from earmark.pipeline.store import FolderStore
 
 CLIP = film(24, red=lambda n: 10 + 8 * n, green=lambda n: 200 - 8 * n, blue=lambda n: 180 - 6 * n)
 

@@ -25,7 +25,7 @@ def studio():
 
 @pytest.fixture
 def arrive(studio):
-    """Makes a visitor: their HTTP client, and their desk on the server."""
+    """Makes a visitor: their HTTP client, and their workspace on the server."""
     import httpx
 
     from earmark.studio.visitors import COOKIE
@@ -33,7 +33,7 @@ def arrive(studio):
     def arrive(address=studio[0], visitors=studio[1]):
         client = clients.enter_context(httpx.Client(base_url=address, trust_env=False))
         client.get("/").raise_for_status()
-        return client, visitors.find(client.cookies[COOKIE]).desk
+        return client, visitors.find(client.cookies[COOKIE]).workspace
 
     with ExitStack() as clients:
         yield arrive
@@ -44,17 +44,17 @@ def upload(client, content):
 
 
 def test_a_visitor_gets_their_own_files_and_no_one_elses(arrive, clip):
-    (mine, desk), (theirs, _) = arrive(), arrive()
+    (mine, workspace), (theirs, _) = arrive(), arrive()
     (path,) = upload(mine, clip.read_bytes()).json()
-    desk.open(Path(path), ignore)
-    desk.ask("red", ignore)
-    desk.export("csv", False, ignore)
-    video = desk.playable.path.parent.name
+    workspace.open(Path(path), ignore)
+    workspace.ask("red", ignore)
+    workspace.export("csv", False, ignore)
+    video = workspace.playable.path.parent.name
     for url in (
         f"/gradio_api/file={path}",
         f"/mine/video/{video}",
         f"/mine/starts/{video}",
-        f"/mine/outlines/{desk.revision}/0/0",
+        f"/mine/outlines/{workspace.revision}/0/0",
         "/mine/download/csv.csv",
     ):
         assert (mine.get(url).status_code, theirs.get(url).status_code) == (200, 404), url
@@ -104,14 +104,14 @@ def test_a_password_is_asked_for():
 
 def test_files_go_when_a_visitor_has_left_and_when_the_studio_stops(arrive, clip):
     with running_studio(SquaresEngine()) as (address, visitors):
-        client, desk = arrive(address, visitors)
+        client, workspace = arrive(address, visitors)
         (path,) = upload(client, clip.read_bytes()).json()
-        desk.open(Path(path), ignore)
-        first = desk.playable.path
-        desk.open(Path(path), ignore)
+        workspace.open(Path(path), ignore)
+        first = workspace.playable.path
+        workspace.open(Path(path), ignore)
         folder = Path(path).parents[2]
         visitors.dismiss()
-        assert desk.playable.path.exists()
+        assert workspace.playable.path.exists()
         assert not first.exists()
         visitors.dismiss(idle_for=0)
         assert [file for file in folder.rglob("*") if file.is_file()] == []
@@ -120,8 +120,8 @@ def test_files_go_when_a_visitor_has_left_and_when_the_studio_stops(arrive, clip
 
 def test_visitors_take_turns_and_can_give_up_waiting(arrive, clip):
     (_, first), (_, second) = arrive(), arrive()
-    for desk in (first, second):
-        desk.open(clip, ignore)
+    for workspace in (first, second):
+        workspace.open(clip, ignore)
     running = first.start(lambda progress: first.ask("forever", progress))
     assert not running.is_done()
     waiting = second.start(lambda progress: second.ask("red", progress))
@@ -147,14 +147,14 @@ def test_a_result_from_the_command_line_opens_over_its_video_only(arrive, clip, 
     files = {f"out/{file.name}": file.read_bytes() for file in tmp_path.glob("out/*.json")}
     assert json.loads(files["out/result.json"])["video"]["source"] == str(clip)
     (tmp_path / "out.zip").write_bytes(zipped(files))
-    _, desk = arrive()
+    _, workspace = arrive()
     with pytest.raises(InputError, match="open the video first"):
-        desk.open(tmp_path / "out.zip", ignore)
-    desk.open(clip, ignore)
-    desk.open(tmp_path / "out.zip", ignore)
-    assert desk.answer.text == "blue"
-    desk.export("overlay", True, ignore)
-    assert desk.download.exists()
+        workspace.open(tmp_path / "out.zip", ignore)
+    workspace.open(clip, ignore)
+    workspace.open(tmp_path / "out.zip", ignore)
+    assert workspace.answer.text == "blue"
+    workspace.export("overlay", True, ignore)
+    assert workspace.download.exists()
 
 
 @pytest.mark.parametrize(
@@ -169,11 +169,11 @@ def test_a_zip_that_is_no_result_is_named(arrive, tmp_path, content, message):
 
 
 def test_a_page_that_is_out_of_date_changes_nothing(arrive, clip):
-    _, desk = arrive()
-    desk.open(clip, ignore)
-    desk.ask("red", ignore)
-    shown = desk.revision
-    desk.check_showing(shown)
-    desk.ask("blue", ignore)
+    _, workspace = arrive()
+    workspace.open(clip, ignore)
+    workspace.ask("red", ignore)
+    shown = workspace.revision
+    workspace.check_showing(shown)
+    workspace.ask("blue", ignore)
     with pytest.raises(InputError, match="out of date"):
-        desk.check_showing(shown)
+        workspace.check_showing(shown)

@@ -1,9 +1,9 @@
 """What each candidate and each stage is worth, from the answers that a run kept."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import combinations
 from statistics import fmean
 
@@ -12,10 +12,11 @@ from earmark.core.agreement import overlap
 from earmark.core.answer import Answer
 from earmark.core.metrics import Outcome, Summary, j_and_f, percent, summarise
 from earmark.core.rle import Rle, Size
-from earmark.core.track import Track
+from earmark.core.track import Instance, Track
 from earmark.errors import InputError
 
 DISAGREE_BELOW = 0.5  # mean IoU; above it, two tracks are taken to show the same thing
+GOOD_J = 0.5
 
 
 class TrackScorer:
@@ -23,6 +24,7 @@ class TrackScorer:
 
     def __init__(self) -> None:
         self._frame = cache(_score_frame)
+        self._js: dict[tuple[str, str], float] = {}
 
     def outcome(self, truth: Track, guess: Track) -> Outcome:
         if (truth.size, truth.length) != (guess.size, guess.length):
@@ -32,6 +34,22 @@ class TrackScorer:
         j, f = map(fmean, zip(*scores, strict=True))
         found = any(rle.area(mask, guess.size) for mask in guesses)
         return Outcome(bool(truth.instances), found, j, f)
+
+    def tracked(self, truth: Track, objects: Sequence[Instance]) -> tuple[bool, ...]:
+        """For each target, whether one of the objects is a good track of it."""
+
+        def j(target: Instance, other: Instance) -> float:
+            key, blank = (target.digest, other.digest), rle.empty(truth.size)
+            if key not in self._js:
+                frames = range(truth.length)
+                masks = ([each.masks.get(f, blank) for f in frames] for each in (target, other))
+                js = list(map(partial(rle.iou, size=truth.size), *masks))
+                # Empty frames count as 1, which would pass any brief track for any brief target.
+                meets = any(js[frame] >= GOOD_J for frame in target.masks)
+                self._js[key] = fmean(js) * meets
+            return self._js[key]
+
+        return tuple(any(j(t, other) >= GOOD_J for other in objects) for t in truth.instances)
 
     def rejected(self, truth: Track) -> Outcome:
         return self.outcome(truth, Track(truth.size, truth.length))
@@ -52,6 +70,8 @@ class QueryStages:
     corrected: Outcome
     final: Outcome
     rejected: Outcome
+    tracked: tuple[bool, ...] = ()  # for each target: whether the video's table has a good track
+    shortlisted: tuple[bool, ...] = ()  # the same, among the objects found for this query alone
 
     @property
     def best(self) -> Outcome:
@@ -61,10 +81,19 @@ class QueryStages:
         return max(self.candidates.values(), key=lambda outcome: outcome.jf, default=self.rejected)
 
 
-def score_stages(answer: Answer, truth: Track, scorer: TrackScorer) -> QueryStages:
+def table_of(answers: Iterable[Answer]) -> list[Instance]:
+    """Every object that was found for any of a video's queries."""
+    tracks = filter(None, (answer.reasons.objects for answer in answers))
+    return list({i.digest: i for track in tracks for i in track.instances}.values())
+
+
+def score_stages(
+    answer: Answer, truth: Track, scorer: TrackScorer, table: Sequence[Instance] = ()
+) -> QueryStages:
     tracks = {candidate.name: candidate.track for candidate in answer.reasons.candidates}
     candidates = {name: scorer.outcome(truth, track) for name, track in tracks.items()}
     corrected, rejected = scorer.outcome(truth, answer.match), scorer.rejected(truth)
+    tables = table, table_of([answer])
     return QueryStages(
         _without_masks(answer),
         candidates,
@@ -73,13 +102,16 @@ def score_stages(answer: Answer, truth: Track, scorer: TrackScorer) -> QueryStag
         corrected,
         corrected if answer.present else rejected,
         rejected,
+        *(scorer.tracked(truth, objects) for objects in tables if answer.reasons.objects),
     )
 
 
 def _without_masks(answer: Answer) -> Answer:
     blank = Track(answer.match.size, answer.match.length)
     candidates = tuple(replace(candidate, track=blank) for candidate in answer.reasons.candidates)
-    return replace(answer, match=blank, reasons=replace(answer.reasons, candidates=candidates))
+    return replace(
+        answer, match=blank, reasons=replace(answer.reasons, candidates=candidates, objects=None)
+    )
 
 
 @dataclass(frozen=True)
@@ -98,6 +130,8 @@ class Ablation:
     presence: Summary
     best_choice: Summary
     disagreements: list[Disagreement]
+    tracked: float | None  # per cent of targets; None for a run that kept no table
+    shortlisted: float | None
 
     def rows(self) -> dict[str, Summary]:
         return {
@@ -124,4 +158,6 @@ def ablate(queries: Sequence[QueryStages]) -> Ablation:
         summarise([query.final for query in queries]),
         summarise([query.best for query in queries]),
         [Disagreement(*pair, percent(flags)) for pair, flags in differs.items()],
+        percent([good for query in queries for good in query.tracked]),
+        percent([good for query in queries for good in query.shortlisted]),
     )

@@ -13,7 +13,7 @@ from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from earmark.challenge.jobs import Job
+from earmark.challenge.jobs import VideoJob
 from earmark.challenge.worker import Setup, Worker, fail
 from earmark.errors import EarmarkError, InputError, SetupError
 
@@ -107,7 +107,7 @@ class _Actor:
         self._worker = self._make_worker()
         return self._worker.setup()
 
-    def work(self, job: Job, stage: str | None) -> Job:
+    def work(self, job: VideoJob, stage: str | None) -> VideoJob:
         return self._worker.work(job, stage)
 
 
@@ -125,7 +125,9 @@ class RayWorkers:
         )
         self._setup: Setup | None = None
         self._idle: list[Any] = []
-        self._busy: dict[Any, tuple[Any, Job | None]] = {}  # by pending result; no job: starting
+        self._busy: dict[
+            Any, tuple[Any, VideoJob | None]
+        ] = {}  # by pending result; no job: starting
         self._false_starts_left = ATTEMPTS * count
         for _ in range(count):
             self._start_actor()
@@ -135,7 +137,7 @@ class RayWorkers:
             self._wait()
         return self._setup
 
-    def work_through(self, jobs: Sequence[Job], stage: str | None) -> Iterator[Job]:
+    def work_through(self, jobs: Sequence[VideoJob], stage: str | None) -> Iterator[VideoJob]:
         # Longest first, so that the run does not end with one worker on a long video.
         queue = deque(sorted(jobs, key=lambda job: -len(job.video.frames) * len(job.queries)))
         deaths: Counter[str] = Counter()
@@ -159,7 +161,7 @@ class RayWorkers:
         actor = self._actor_class.remote(self._make_worker)
         self._busy[actor.start.remote()] = actor, None
 
-    def _wait(self) -> tuple[Job | None, bool]:
+    def _wait(self) -> tuple[VideoJob | None, bool]:
         """The job of the next actor to reply, if it had one, and whether that actor died."""
         import ray
 

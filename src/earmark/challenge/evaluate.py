@@ -6,7 +6,14 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
-from earmark.challenge.ablation import Ablation, QueryStages, TrackScorer, ablate, score_stages
+from earmark.challenge.ablation import (
+    Ablation,
+    QueryStages,
+    TrackScorer,
+    ablate,
+    score_stages,
+    table_of,
+)
 from earmark.challenge.labels import Labels
 from earmark.challenge.predictions import BadMasks, Predictions
 from earmark.challenge.run_folder import RunFolder
@@ -76,11 +83,12 @@ def evaluate(
         size, scorer = labels.size(video), TrackScorer()
         record = run.record(video.name) if run else None
         answers = record.answers if record and record.frames == video.frames else {}
+        table = table_of(answers.values())
         for expression in video.expressions:
             truth = labels.truth(video, expression, size)
             outcome, worst = _score(predictions, video, expression, truth, problems.append)
             answer = answers.get(expression.id)
-            stages = score_stages(answer, truth, scorer) if answer and not problems else None
+            stages = score_stages(answer, truth, scorer, table) if answer and not problems else None
             scored.append(ScoredQuery(video, expression, outcome, worst, stages))
     if problems:
         raise BadMasks(predictions.path, problems)

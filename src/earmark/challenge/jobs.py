@@ -13,7 +13,7 @@ _FIELD = re.compile(r"\{([^{}]*)\}")
 
 
 @dataclass(frozen=True)
-class Job:
+class VideoJob:
     video: SplitVideo
     queries: Mapping[str, str | Path]  # by expression id: a sentence, or a recording
     failures: Mapping[str, str]  # the video's other queries, and what is wrong with each
@@ -21,7 +21,7 @@ class Job:
     fps: float | None
 
 
-def plan(split: Split, audio: str | None, fps: float | None) -> list[Job]:
+def plan(split: Split, audio: str | None, fps: float | None) -> list[VideoJob]:
     """`audio` is the template of the recordings' paths, or None to read the sentences."""
     if audio is not None:
         fields = set(_FIELD.findall(audio))
@@ -40,11 +40,11 @@ def plan(split: Split, audio: str | None, fps: float | None) -> list[Job]:
     return jobs
 
 
-def _job(split: Split, video: SplitVideo, audio: str | None, fps: float | None) -> Job:
+def _job(split: Split, video: SplitVideo, audio: str | None, fps: float | None) -> VideoJob:
     frames = video.frame_paths()
     if missing := [path for path in frames if not path.is_file()]:
         problem = f"{missing[0]} is missing ({len(missing)} of {len(frames)} frames are)"
-        return Job(video, {}, {e.id: problem for e in video.expressions}, "", fps)
+        return VideoJob(video, {}, {e.id: problem for e in video.expressions}, "", fps)
 
     queries: dict[str, str | Path] = {}
     failures = {}
@@ -60,7 +60,7 @@ def _job(split: Split, video: SplitVideo, audio: str | None, fps: float | None) 
 
     asked = [(id, q if isinstance(q, str) else _stamp(q)) for id, q in queries.items()]
     inputs = hashlib.sha256(repr((asked, [_stamp(path) for path in frames])).encode())
-    return Job(video, queries, failures, inputs.hexdigest(), fps)
+    return VideoJob(video, queries, failures, inputs.hexdigest(), fps)
 
 
 def _fill(template: str, video: str, expression: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from earmark import __version__
 from earmark.challenge.cluster import Cluster, ray_workers
-from earmark.challenge.jobs import Job, plan
+from earmark.challenge.jobs import VideoJob, plan
 from earmark.challenge.run_folder import FORMAT, Manifest, Record, RunFolder
 from earmark.challenge.split import Split
 from earmark.challenge.worker import MakeEngine, Worker, Workers
@@ -50,7 +50,7 @@ def run_split(
     jobs = plan(split, audio, fps)
     failures: dict[str, str] = {}
 
-    def note_failures(job: Job) -> None:
+    def note_failures(job: VideoJob) -> None:
         for id, cause in job.failures.items():
             if (query := f"{job.video.name}/{id}") not in failures:
                 failures[query] = cause
@@ -95,7 +95,11 @@ def _workers(make_worker: Callable[[], Worker], cluster: Cluster | None) -> Iter
 
 
 def _clear_stale(
-    folder: RunFolder, manifest: Manifest, jobs: list[Job], left_out: frozenset[str], cache: bool
+    folder: RunFolder,
+    manifest: Manifest,
+    jobs: list[VideoJob],
+    left_out: frozenset[str],
+    cache: bool,
 ) -> None:
     """Done before any work, so that a run cut short never leaves old masks among new ones."""
     same_settings = folder.manifest() == manifest
@@ -109,7 +113,7 @@ def _clear_stale(
     folder.write_manifest(manifest)
 
 
-def _is_finished(folder: RunFolder, job: Job) -> bool:
+def _is_finished(folder: RunFolder, job: VideoJob) -> bool:
     """Anything that failed last time, even one candidate, gets another try."""
     record = folder.record(job.video.name)
     if record is None or record.answers.keys() != job.queries.keys():

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 
-from earmark.challenge.ablation import DISAGREE_BELOW
+from earmark.challenge.ablation import DISAGREE_BELOW, GOOD_J
 from earmark.challenge.evaluate import Evaluation
 from earmark.core.metrics import Summary
 
@@ -29,9 +29,14 @@ def evaluation_tables(evaluation: Evaluation) -> list[Table]:
         return tables
     chosen = [(name, _cell(count)) for name, count in ablation.chosen.items()]
     pairs = [(f"{d.first} and {d.second}", _cell(d.percent)) for d in ablation.disagreements]
+    tracked = [
+        ("in the video's table", _cell(ablation.tracked)),
+        ("among the objects found for their own query", _cell(ablation.shortlisted)),
+    ]
     return [
         *tables,
         score_table("Ablation by stage", ablation.rows()),
+        Table(f"Targets with a track of J {GOOD_J} or more", ("", "% of targets"), tracked),
         Table("Chosen by agreement", ("", "Queries"), chosen),
         Table(f"Disagreement (mean IoU under {DISAGREE_BELOW})", ("", "% of targets"), pairs),
     ]

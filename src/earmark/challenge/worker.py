@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Protocol, TypeAlias
 
 from earmark.api import Earmark, Speech
-from earmark.challenge.jobs import Job
+from earmark.cache.store import FolderStore
+from earmark.challenge.jobs import VideoJob
 from earmark.challenge.run_folder import Record, RunFolder
 from earmark.core.answer import Answer
 from earmark.errors import Cancelled, EarmarkError, SetupError
 from earmark.media.video import open_frames
-from earmark.pipeline.store import FolderStore
 from earmark.protocols import Store
 
 MakeEngine: TypeAlias = Callable[..., Earmark]  # takes `store=`; must pickle, to reach a worker
@@ -30,7 +30,7 @@ class Setup:
 class Workers(Protocol):
     def setup(self) -> Setup: ...
 
-    def work_through(self, jobs: Sequence[Job], stage: str | None) -> Iterator[Job]:
+    def work_through(self, jobs: Sequence[VideoJob], stage: str | None) -> Iterator[VideoJob]:
         """Yield each job as it ends, with its failed queries moved to `failures`."""
 
 
@@ -48,10 +48,10 @@ class Worker:
         stages = engine.stages if engine.settings.staged else ()
         return Setup(engine.identity, engine.settings.scored_by, stages)
 
-    def work_through(self, jobs: Sequence[Job], stage: str | None) -> Iterator[Job]:
+    def work_through(self, jobs: Sequence[VideoJob], stage: str | None) -> Iterator[VideoJob]:
         return (self.work(job, stage) for job in jobs)
 
-    def work(self, job: Job, stage: str | None) -> Job:
+    def work(self, job: VideoJob, stage: str | None) -> VideoJob:
         """Store one stage's outputs or, with no stage, write the video's answers and masks."""
         outcome = self._attempt(job, job.queries, stage)
         if isinstance(outcome, str) and len(job.queries) > 1:
@@ -67,7 +67,7 @@ class Worker:
         return job
 
     def _attempt(
-        self, job: Job, queries: Mapping[str, str | Path], stage: str | None
+        self, job: VideoJob, queries: Mapping[str, str | Path], stage: str | None
     ) -> dict[str, Answer] | str:
         """The answers by expression id, or what went wrong."""
         if not queries:
@@ -88,7 +88,7 @@ class Worker:
         return dict(zip(queries, answers, strict=True))
 
 
-def fail(job: Job, causes: Mapping[str, str]) -> Job:
+def fail(job: VideoJob, causes: Mapping[str, str]) -> VideoJob:
     queries = {id: query for id, query in job.queries.items() if id not in causes}
     return replace(job, queries=queries, failures={**job.failures, **causes})
 

@@ -37,6 +37,7 @@ class Reasons:
     heard: tuple[str, ...] = ()  # readings of the speech, likeliest first; empty when typed
     understood: Mapping[str, str] = field(default_factory=dict)
     candidates: tuple[Candidate, ...] = ()
+    objects: Track | None = None  # the table's objects that the candidates chose from
     chosen: str | None = None  # the candidate that agreement took
     correction: str | None = None  # what stage 4 changed, in words
     accepted: bool = False  # the safeguard: the subject matched and its constraint is met

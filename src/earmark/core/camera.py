@@ -4,9 +4,9 @@ Lengths are in frame widths, so a camera measured at one size serves masks of an
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import cv2
 import numpy as np
@@ -33,6 +33,10 @@ class Drift:
     parallax: Floats  # the part of `shift` that the scenery as a whole does not share
     zoom: float = 0.0  # log of the change in scale
     trust: float = BLIND_TRUST
+
+
+class Scenery(Protocol):
+    def drift(self, frame: int, low: Floats, high: Floats) -> Drift: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,7 @@ class Camera:
         return Drift(shift, parallax, float(zoom), min(1.0, len(points) / (3 * FEWEST_POINTS)))
 
 
-def measure(frames: Sequence[Image]) -> Camera:
+def measure(frames: Iterable[Image]) -> Camera:
     points, shifts = [np.empty((0, 2), np.float32)], [np.empty((0, 2), np.float32)]
     before = None
     for frame in frames:

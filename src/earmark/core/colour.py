@@ -1,19 +1,9 @@
-"""An object's colours: as a fingerprint to know it again by, and by name."""
+"""An object's colours by name."""
 
 import cv2
 import numpy as np
 
 from earmark.core.rle import Image, Mask
-
-ALIKE = 0.75  # the similarity above which two palettes may be one object's
-SAME = 0.88  # and above which they probably are
-
-
-def palette(image: Image, mask: Mask) -> np.ndarray:
-    """The square root of a colour histogram, so that a product of two is their similarity."""
-    counts = cv2.calcHist([image], [0, 1, 2], mask.view(np.uint8), [6] * 3, [0, 256] * 3).ravel()
-    return np.sqrt(counts / max(counts.sum(), 1))
-
 
 # Hue in degrees, saturation and brightness from 0 to 1. The ranges overlap, as the words do.
 _RANGES = {

@@ -1,14 +1,18 @@
 """Stage 4: checks the agreed track against the direction, count and number that were said."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from earmark.core import ranking
 from earmark.core.constraints import Verdict, horizontal, judge
+from earmark.core.identity import same_object
 from earmark.core.motion import Path
 from earmark.core.query import Query, Thing
 from earmark.core.track import Instance, Track
 
 _FAR_BEHIND = 0.15  # in fit: a look-alike that trails the best by this much is not also meant
+_BRIEF_SECONDS = 0.4  # a shorter shot is part of a dissolve
+_LONG_SECONDS = 8.0  # in a longer shot, different objects take turns to fit one sentence
 
 
 @dataclass(frozen=True)
@@ -23,15 +27,12 @@ def wanted(subject: Thing) -> int | None:
     return subject.count or (None if subject.plural else 1)
 
 
-def meant(verdicts: Sequence[Verdict], number: int | None, everyone: bool = False) -> list[int]:
-    """Which look-alikes the verdicts point to. They come likeliest first, which settles doubt.
-
-    In long footage `everyone` is set: "the person walking left" is then whoever does so.
-    """
+def meant(verdicts: Sequence[Verdict], number: int | None) -> list[int]:
+    """Which look-alikes the verdicts point to. They come likeliest first, which settles doubt."""
     best = max(verdict.fit for verdict in verdicts)
     close = [n for n, v in enumerate(verdicts) if v.met or v.fit >= best - _FAR_BEHIND]
     met = [n for n in close if verdicts[n].met]
-    if number is None or (everyone and len(met) > number):
+    if number is None:
         return met or close
     order = dict.fromkeys([*met, *close, *(n for n, v in enumerate(verdicts) if not v.failed)])
     return sorted(list(order)[:number])
@@ -43,7 +44,6 @@ def correct(
     lookalikes: Sequence[Instance],
     path: Callable[[Instance], Path],
     wide: bool = True,
-    everyone: bool = False,
 ) -> Correction:
     """The paper's correction knows left and right; the wide one, every constraint."""
     constraints = query.constraints if wide else horizontal(query.constraints)
@@ -52,7 +52,7 @@ def correct(
         return Correction(chosen)
 
     def among(instance: Instance, others: Sequence[Instance]) -> bool:
-        return any(instance.coincides(other, chosen.size) for other in others)
+        return any(same_object(instance, other, chosen.size) for other in others)
 
     # The agreed instances go first, so that only clear evidence displaces them.
     joined = len(query.subjects) > 1
@@ -71,7 +71,7 @@ def correct(
         # Swapping one half of a pair would part it from the other.
         return Correction(chosen, met=any(v.met for v in verdicts[: len(agreed)]))
 
-    picks = meant(verdicts, number, everyone)
+    picks = meant(verdicts, number)
     met = all(verdicts[n].met for n in picks) and len(picks) >= (number or 1)
     if picks == list(range(len(agreed))):
         return Correction(chosen, met=met)
@@ -86,3 +86,42 @@ def correct(
         for n in numbers
     ]
     return Correction(track, "; ".join(dict.fromkeys(changes)), met)
+
+
+def at_other_times(
+    query: Query,
+    correction: Correction,
+    lookalikes: Sequence[Instance],
+    path: Callable[[Instance], Path],
+    shots: Sequence[range],
+    fps: float,
+) -> Correction:
+    """Adds what fits the sentence while the chosen objects are out of view.
+
+    Each shot has its own "man in red", since looks cannot always link two views of him. In a long
+    shot, "the person walking left" is whoever does so.
+    """
+    track, number = correction.track, wanted(query.subjects[0])
+    if track.is_empty or track.merged or number is None or len(query.subjects) > 1:
+        return correction
+    picks = list(track.instances)
+    stated = [c for c in query.constraints if not c.soft]
+    takes_turns = stated and not any(c.kind in ranking.KINDS for c in stated)
+    for shot in shots:
+        shown = sum(any(frame in i.masks for i in picks) for frame in shot)
+        if len(shot) < _BRIEF_SECONDS * fps:
+            continue
+        if shown and not (takes_turns and len(shot) > max(_LONG_SECONDS * fps, 2 * shown)):
+            continue
+        here = [i for i in lookalikes if any(frame in i.masks for frame in shot)]
+        here = [i for i in here if not any(same_object(i, pick, track.size) for pick in picks)]
+        verdicts = judge(query.constraints, [path(i) for i in here if query.constraints], number)
+        verdicts = verdicts or [Verdict()] * len(here)
+        if shown:
+            picks += [i for i, verdict in zip(here, verdicts, strict=True) if verdict.met]
+        elif here:
+            picks += [here[n] for n in meant(verdicts, number) if not verdicts[n].failed]
+    if not (added := len(picks) - len(track.instances)):
+        return correction
+    change = "; ".join(filter(None, [correction.change, f"added {added} that fit at other times"]))
+    return replace(correction, track=replace(track, instances=tuple(picks)), change=change)

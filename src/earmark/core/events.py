@@ -29,7 +29,7 @@ def fit(constraint: Constraint, path: Path) -> float:
         case Kind.ENTER | Kind.LEAVE:
             value = _crosses(path, constraint.kind, constraint.value)
         case Kind.MOVING if constraint.negated:
-            return _is_still(path)
+            return 1 - path.mobility if constraint.when == "always" else _is_still(path)
         case Kind.MOVING:
             value = path.mobility
         case Kind.DIRECTION:

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from earmark.core import rle
-from earmark.core.camera import Camera, Floats
+from earmark.core.camera import Floats, Scenery
 from earmark.core.rle import Rle, Size
 from earmark.core.track import Instance
 
@@ -76,7 +76,7 @@ def ramp(value: np.ndarray | np.floating | float, low: float, high: float) -> np
     return np.clip((np.asarray(value) - low) / (high - low), 0, 1)
 
 
-def trace(instance: Instance, size: Size, length: int, camera: Camera, fps: float) -> Path:
+def trace(instance: Instance, size: Size, length: int, camera: Scenery, fps: float) -> Path:
     seen = {n: runs for n, runs in sorted(instance.masks.items()) if rle.area(runs, size)}
     appearances = tuple(Instance(seen).appearances())
     frames = np.array(list(seen), np.int64)

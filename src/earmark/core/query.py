@@ -58,7 +58,7 @@ class Constraint:
     soft: bool = False  # only implied ("walking", "big"): it prefers, and is never met or failed
     rank: int = 1  # 2 in "second from the left"
     steps: tuple[str, ...] = ()
-    when: str = ""  # "start" or "end", in "on the left at the beginning"
+    when: str = ""  # "start" or "end", in "on the left at the start"; "always", in "never moves"
 
 
 @dataclass(frozen=True)

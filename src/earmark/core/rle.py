@@ -82,6 +82,16 @@ def union(rles: Sequence[Rle], size: Size) -> Rle:
     return _counts(coco.merge([as_coco(rle, size) for rle in rles]))
 
 
+def without(rle: Rle, others: Sequence[Rle], size: Size, tidy: bool = True) -> Rle:
+    """Less the others' pixels and, if `tidy`, the slivers that this leaves along their edges."""
+    if not others:
+        return rle
+    rest = decode(rle, size) & ~decode(union(others, size), size)
+    return encode(
+        cv2.morphologyEx(rest.view(np.uint8), cv2.MORPH_OPEN, np.ones((1 + 2 * tidy,) * 2))
+    )
+
+
 def shared_area(first: Rle, second: Rle, size: Size) -> int:
     return int(coco.area(coco.merge([as_coco(first, size), as_coco(second, size)], intersect=True)))
 

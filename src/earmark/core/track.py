@@ -19,7 +19,10 @@ class Instance:
     @cached_property
     def digest(self) -> str:
         """Equal for equal masks, to key what is measured on them."""
-        return hashlib.sha256(repr(sorted(self.masks.items())).encode()).hexdigest()
+        digest = hashlib.sha256()
+        for frame in sorted(self.masks):
+            digest.update(f"{frame} {self.masks[frame]}\n".encode())
+        return digest.hexdigest()
 
     def appearances(self) -> list[tuple[int, int]]:
         """The first and last frame of each stretch on screen."""
@@ -27,15 +30,6 @@ class Instance:
         firsts = [frame for frame in frames if frame - 1 not in self.masks]
         lasts = [frame for frame in frames if frame + 1 not in self.masks]
         return list(zip(firsts, lasts, strict=True))
-
-    def coincides(self, other: "Instance", size: Size) -> bool:
-        """Whether the two are one object: their masks mostly match where both are visible."""
-        if self.digest == other.digest:
-            return True
-        both = [frame for frame in self.masks if frame in other.masks]
-        sample = both[:: len(both) // 16 + 1]
-        matching = sum(rle.iou(self.masks[f], other.masks[f], size) > 0.6 for f in sample)
-        return matching > 0.7 * len(sample)
 
 
 @dataclass(frozen=True)

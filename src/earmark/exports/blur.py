@@ -12,8 +12,8 @@ from earmark.core import rle
 from earmark.core.rle import Image, Rle
 from earmark.exports import coverage
 from earmark.exports.encode import H264, write_video
-from earmark.exports.job import Job, Target
-from earmark.exports.patch import Patch
+from earmark.exports.job import ExportJob, Target
+from earmark.exports.stencil import Stencil
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ PATCHES_ACROSS_TARGET = 3  # all that is left of the target is this many blots o
 PATCHES_ACROSS_FRAME = 14
 
 
-def write_blur(job: Job, path: Path) -> None:
+def write_blur(job: ExportJob, path: Path) -> None:
     coverage.require_targets(job)
     covers = [coverage.cover(job, target) for target in job.targets]
     hider = _Hider(job, covers)
@@ -33,7 +33,7 @@ def write_blur(job: Job, path: Path) -> None:
     _report(job, path, [(cover.target, cover.doubts) for cover in covers])
 
 
-def write_blur_others(job: Job, path: Path) -> None:
+def write_blur_others(job: ExportJob, path: Path) -> None:
     """Here the safe side is the other one: the mask is narrowed, and no gap is bridged."""
     coverage.require_targets(job)
     inset = np.ones((2 * max(1, round(max(job.size) / 640)) + 1,) * 2, np.uint8)
@@ -41,9 +41,9 @@ def write_blur_others(job: Job, path: Path) -> None:
     def hide_others(frame: int, image: Image) -> Image:
         blurred = _blurred(image, max(8, max(job.size) / PATCHES_ACROSS_FRAME))
         shown = rle.union([t.masks[frame] for t in job.targets if frame in t.masks], job.size)
-        if patch := Patch.of_runs(shown, job.size, margin=1):
-            weight = cv2.blur(cv2.erode(patch.pixels, inset), inset.shape)
-            _blend(blurred[patch.where], image[patch.where], weight)
+        if stencil := Stencil.of_runs(shown, job.size, margin=1):
+            weight = cv2.blur(cv2.erode(stencil.pixels, inset), inset.shape)
+            _blend(blurred[stencil.where], image[stencil.where], weight)
         return blurred
 
     write_video(job, path, H264, (hide_others(frame, image) for frame, image in job.frames()))
@@ -51,7 +51,7 @@ def write_blur_others(job: Job, path: Path) -> None:
 
 
 class _Hider:
-    def __init__(self, job: Job, covers: Sequence[coverage.Coverage]) -> None:
+    def __init__(self, job: ExportJob, covers: Sequence[coverage.Coverage]) -> None:
         self.job, self.covers = job, covers
         self.cell = max(2, round(max(job.size) / GRID))
         self.grid = -(-job.size[0] // self.cell), -(-job.size[1] // self.cell)
@@ -72,12 +72,12 @@ class _Hider:
 
     def _hide_area(self, image: Image, area: np.ndarray, extent: float) -> None:
         margin = max(MIN_MARGIN, MARGIN * extent / self.cell)
-        patch = Patch.of_mask(area > 0, int(margin) + FEATHER + 1)
-        assert patch
-        distance = cv2.distanceTransform(~patch.pixels, cv2.DIST_L2, 5)
+        stencil = Stencil.of_mask(area > 0, int(margin) + FEATHER + 1)
+        assert stencil
+        distance = cv2.distanceTransform(~stencil.pixels, cv2.DIST_L2, 5)
         weight = (np.clip((margin + FEATHER - distance) / FEATHER, 0, 1) * 255).astype(np.uint8)
         weight = cv2.resize(weight, None, fx=self.cell, fy=self.cell)
-        top, left = (side.start * self.cell for side in patch.where)
+        top, left = (side.start * self.cell for side in stencil.where)
         region = image[top : top + weight.shape[0], left : left + weight.shape[1]]
         blurred = _blurred(region, max(extent / PATCHES_ACROSS_TARGET, 4 * self.cell))
         _blend(region, blurred, weight[: region.shape[0], : region.shape[1]])
@@ -111,7 +111,7 @@ def _blend(under: Image, over: Image, weight: np.ndarray) -> None:
     cv2.add(under, added, under)
 
 
-def _report(job: Job, video: Path, doubts: list[tuple[Target, dict[int, str]]]) -> None:
+def _report(job: ExportJob, video: Path, doubts: list[tuple[Target, dict[int, str]]]) -> None:
     lines = coverage.report(job, doubts)
     heading = "Frames to check before you publish:" if lines else "No frame is in doubt."
     path = video.with_suffix(".txt")

@@ -7,17 +7,17 @@ from pathlib import Path
 from earmark.core.answer import Findings
 from earmark.errors import InputError
 from earmark.exports import blur, crop, cutouts, gif, labels, sheet, table, viewing, yolo
-from earmark.exports.job import Job
+from earmark.exports.job import ExportJob
 
 
 @dataclass(frozen=True)
 class Export:
-    writer: Callable[[Job, Path], None]
+    writer: Callable[[ExportJob, Path], None]
     suffix: str  # "" for a folder
     needs_video: bool = True
     per_query: bool = False
 
-    def write(self, job: Job, folder: Path) -> Path:
+    def write(self, job: ExportJob, folder: Path) -> Path:
         """Several queries' cut-outs go into a folder, each under its query's id."""
         answers = job.findings.answers
         if not self.per_query or len(answers) == 1:

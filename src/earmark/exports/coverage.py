@@ -10,7 +10,7 @@ import numpy as np
 from earmark.core import rle
 from earmark.core.track import Instance
 from earmark.errors import EarmarkError
-from earmark.exports.job import Job, Target, printable
+from earmark.exports.job import ExportJob, Target, printable
 
 BRIDGE_SECONDS = 1.0  # a longer gap is taken to mean that the target has left
 LINGER_SECONDS = 0.2  # trackers catch an object late, and drop it early
@@ -37,7 +37,7 @@ class Coverage:
     doubts: dict[int, str]
 
 
-def require_targets(job: Job) -> None:
+def require_targets(job: ExportJob) -> None:
     found = {target.answer.id for target in job.targets}
     missing = [answer for answer in job.findings.answers if answer.id not in found]
     if missing or not found:
@@ -45,7 +45,7 @@ def require_targets(job: Job) -> None:
         raise NothingToBlur(f"no blurred video was written: no target for {queries or 'any query'}")
 
 
-def cover(job: Job, target: Target) -> Coverage:
+def cover(job: ExportJob, target: Target) -> Coverage:
     times = job.info.times
     firm = _firm_frames(job, target)
     spans: dict[int, tuple[int, ...]] = {}
@@ -67,7 +67,7 @@ def cover(job: Job, target: Target) -> Coverage:
     return Coverage(target, spans, doubts)
 
 
-def tracking_doubts(job: Job, target: Target) -> dict[int, str]:
+def tracking_doubts(job: ExportJob, target: Target) -> dict[int, str]:
     doubts = {frame: DOUBTED for frame in target.masks if target.confidence(frame) < LOW_CONFIDENCE}
     boxes = {frame: np.array(rle.box(runs, job.size)) for frame, runs in target.masks.items()}
     for before, frame in pairwise(boxes):
@@ -78,7 +78,7 @@ def tracking_doubts(job: Job, target: Target) -> dict[int, str]:
     return doubts
 
 
-def report(job: Job, doubts: Iterable[tuple[Target, dict[int, str]]]) -> list[str]:
+def report(job: ExportJob, doubts: Iterable[tuple[Target, dict[int, str]]]) -> list[str]:
     """One line for each run of frames that share a doubt, in order of time."""
     lines, times = [], job.info.times
     for target, by_frame in doubts:
@@ -101,7 +101,7 @@ def stretches(frames: Iterable[int]) -> list[tuple[int, int]]:
     return Instance(dict.fromkeys(frames, "")).appearances()
 
 
-def _firm_frames(job: Job, target: Target) -> list[int]:
+def _firm_frames(job: ExportJob, target: Target) -> list[int]:
     """Frames with a mask, less those where it dips far below its size on both sides."""
     frames = list(target.masks)
     areas = np.zeros(job.length)

@@ -9,7 +9,7 @@ from earmark.core import rle
 from earmark.core.rle import Size
 from earmark.core.track import Track
 from earmark.exports.encode import H264, write_video
-from earmark.exports.job import Job
+from earmark.exports.job import ExportJob
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ MIN_SHARE = 0.25  # of the frame's shorter side; a closer crop has too few pixel
 WIDEST = 16 / 9
 
 
-def write_crop(job: Job, path: Path) -> None:
+def write_crop(job: ExportJob, path: Path) -> None:
     answer = job.findings.answers[0]
     if not job.targets:
         log.warning("crop: query %d has no target, so the whole frame is kept", answer.id)

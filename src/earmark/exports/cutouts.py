@@ -9,51 +9,51 @@ import numpy as np
 from earmark.core.rle import Image
 from earmark.exports.edges import soft_patch
 from earmark.exports.encode import H264, PRORES, VP9, write_video
-from earmark.exports.job import Job
-from earmark.exports.patch import Patch
+from earmark.exports.job import ExportJob
+from earmark.exports.stencil import Stencil
 
 # Colour is kept a little past the edge, or scaling and compression would draw black into it.
 BLEED = np.ones((9, 9), np.uint8)
 
 
-def write_matte(job: Job, path: Path) -> None:
-    write_video(job, path, H264, (_matte(job, patch) for _, patch in _soft_patches(job)))
+def write_matte(job: ExportJob, path: Path) -> None:
+    write_video(job, path, H264, (_matte(job, stencil) for _, stencil in _soft_patches(job)))
 
 
-def write_prores(job: Job, path: Path) -> None:
+def write_prores(job: ExportJob, path: Path) -> None:
     write_video(job, path, PRORES, _cutouts(job))
 
 
-def write_webm(job: Job, path: Path) -> None:
+def write_webm(job: ExportJob, path: Path) -> None:
     write_video(job, path, VP9, _cutouts(job))
 
 
-def write_rgba(job: Job, folder: Path) -> None:
+def write_rgba(job: ExportJob, folder: Path) -> None:
     folder.mkdir()
     for name, cutout in zip(job.info.names, _cutouts(job), strict=True):
         png = cv2.imencode(".png", cv2.cvtColor(cutout, cv2.COLOR_RGBA2BGRA))[1]
         (folder / f"{name}.png").write_bytes(png.tobytes())
 
 
-def _soft_patches(job: Job) -> Iterator[tuple[Image, Patch | None]]:
+def _soft_patches(job: ExportJob) -> Iterator[tuple[Image, Stencil | None]]:
     track = job.findings.answers[0].track
     for frame, image in job.frames():
         yield image, soft_patch(image, track.rle(frame), job.size)
 
 
-def _matte(job: Job, patch: Patch | None) -> np.ndarray:
+def _matte(job: ExportJob, stencil: Stencil | None) -> np.ndarray:
     matte = np.zeros(job.size, np.uint8)
-    if patch:
-        matte[patch.where] = patch.pixels
+    if stencil:
+        matte[stencil.where] = stencil.pixels
     return matte
 
 
-def _cutouts(job: Job) -> Iterator[np.ndarray]:
+def _cutouts(job: ExportJob) -> Iterator[np.ndarray]:
     """The background is erased, not just hidden: a cut-out that is shared does not give it away."""
-    for image, patch in _soft_patches(job):
+    for image, stencil in _soft_patches(job):
         cutout = np.zeros((*job.size, 4), np.uint8)
-        if patch:
-            rgba = cv2.cvtColor(image[patch.where], cv2.COLOR_RGB2RGBA)
-            cv2.insertChannel(patch.pixels, rgba, 3)
-            cv2.copyTo(rgba, cv2.dilate(patch.pixels, BLEED), cutout[patch.where])
+        if stencil:
+            rgba = cv2.cvtColor(image[stencil.where], cv2.COLOR_RGB2RGBA)
+            cv2.insertChannel(stencil.pixels, rgba, 3)
+            cv2.copyTo(rgba, cv2.dilate(stencil.pixels, BLEED), cutout[stencil.where])
         yield cutout

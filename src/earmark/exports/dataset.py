@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 
 from earmark.core import rle
-from earmark.exports.job import Job, Target
+from earmark.exports.job import ExportJob, Target
 from earmark.media.stills import FrameFiles
 
 log = logging.getLogger(__name__)
@@ -17,12 +17,12 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Dataset:
-    job: Job
+    job: ExportJob
     objects: dict[int, Target]  # by id, from 1
     classes: dict[str, int]  # each name's id, from 1
 
     @classmethod
-    def of(cls, job: Job) -> "Dataset":
+    def of(cls, job: ExportJob) -> "Dataset":
         """An object that two queries found under one class name is labelled once."""
         distinct: dict[object, Target] = {}
         for target in job.targets:

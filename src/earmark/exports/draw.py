@@ -9,8 +9,8 @@ from PIL import ImageDraw, ImageFont
 
 from earmark.core.answer import Answer
 from earmark.core.rle import Image, Mask, Size
-from earmark.exports.job import Job, Target, printable
-from earmark.exports.patch import Patch
+from earmark.exports.job import ExportJob, Target, printable
+from earmark.exports.stencil import Stencil
 
 Colour = tuple[int, int, int]
 
@@ -35,19 +35,19 @@ def overlay(image: Image, masks: Sequence[Mask]) -> Image:
     """A copy of the picture with each mask tinted and outlined in its own colour."""
     image = np.array(image, order="C")
     for number, mask in enumerate(masks):
-        paint(image, Patch.of_mask(mask), COLOURS[number % len(COLOURS)])
+        paint(image, Stencil.of_mask(mask), COLOURS[number % len(COLOURS)])
     return image
 
 
-def paint(image: Image, patch: Patch | None, colour: Colour) -> None:
-    if patch is None:
+def paint(image: Image, stencil: Stencil | None, colour: Colour) -> None:
+    if stencil is None:
         return
-    region = image[patch.where]
+    region = image[stencil.where]
     tint = np.column_stack([np.eye(3) * (1 - TINT), np.multiply(colour, TINT)])
-    cv2.copyTo(cv2.transform(region, tint), patch.pixels, region)
-    corner = patch.where[1].start, patch.where[0].start
+    cv2.copyTo(cv2.transform(region, tint), stencil.pixels, region)
+    corner = stencil.where[1].start, stencil.where[0].start
     outlines, _ = cv2.findContours(
-        patch.pixels, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner
+        stencil.pixels, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner
     )
     cv2.polylines(image, outlines, True, colour, max(1, round(max(image.shape) / 640)))
 
@@ -55,22 +55,22 @@ def paint(image: Image, patch: Patch | None, colour: Colour) -> None:
 class Painter:
     """Draws a result on its frames: a colour per query, or per instance if there is one query."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: ExportJob) -> None:
         self.job = job
         self._places = {answer.id: place for place, answer in enumerate(job.findings.answers)}
 
-    def patches(self, frame: int, shown: Size) -> list[tuple[Target, Patch | None]]:
+    def stencils(self, frame: int, shown: Size) -> list[tuple[Target, Stencil | None]]:
         targets = [target for target in self.job.targets if frame in target.masks]
         decoded = {
-            runs: Patch.of_runs(runs, self.job.size, shown=shown)
+            runs: Stencil.of_runs(runs, self.job.size, shown=shown)
             for runs in {target.masks[frame] for target in targets}
         }
         return [(target, decoded[target.masks[frame]]) for target in targets]
 
     def paint(self, image: Image, frame: int, only: Answer | None = None) -> Image:
-        for target, patch in self.patches(frame, (image.shape[0], image.shape[1])):
+        for target, stencil in self.stencils(frame, (image.shape[0], image.shape[1])):
             if only is None or target.answer is only:
-                paint(image, patch, self.colour(target.answer, target.number))
+                paint(image, stencil, self.colour(target.answer, target.number))
         return image
 
     def colour(self, answer: Answer, instance: int = 0) -> Colour:

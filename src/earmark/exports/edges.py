@@ -9,17 +9,17 @@ import cv2
 import numpy as np
 
 from earmark.core.rle import Image, Rle, Size
-from earmark.exports.patch import Patch
+from earmark.exports.stencil import Stencil
 
 GRID = 256  # cells along the frame's longer side in the tracker's own output
 NOISE = 12.0  # colours closer than this, in 8-bit levels, are the same colour
 
 
-def soft_patch(image: Image, runs: Rle, size: Size) -> Patch | None:
+def soft_patch(image: Image, runs: Rle, size: Size) -> Stencil | None:
     """The opacity of the object, in a box round it."""
     reach = max(2, round(max(size) / GRID))
-    patch = Patch.of_runs(runs, size, margin=3 * reach)
-    return patch and Patch(patch.where, _opacity(image[patch.where], patch.pixels, reach))
+    stencil = Stencil.of_runs(runs, size, margin=3 * reach)
+    return stencil and Stencil(stencil.where, _opacity(image[stencil.where], stencil.pixels, reach))
 
 
 def _opacity(image: Image, mask: np.ndarray, reach: int) -> np.ndarray:

@@ -15,7 +15,7 @@ from av.container import OutputContainer
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from earmark.errors import EarmarkError
-from earmark.exports.job import Job
+from earmark.exports.job import ExportJob
 from earmark.exports.sound import Sound
 from earmark.files import whole_file
 from earmark.media.picture import is_hdr
@@ -53,7 +53,7 @@ class Timing:
     stamps: list[int]  # each frame's start, then the last one's end
 
     @classmethod
-    def of(cls, job: Job) -> "Timing":
+    def of(cls, job: ExportJob) -> "Timing":
         video, times = job.footage, job.info.times
         if isinstance(video, VideoFile):
             times = video.info().times
@@ -71,11 +71,11 @@ class Timing:
         return {start: end - start for start, end in pairwise(self.stamps)}
 
 
-def frame_rate(job: Job) -> Fraction:
+def frame_rate(job: ExportJob) -> Fraction:
     return Fraction(job.info.fps).limit_denominator(1001) or Fraction(1, 1000)
 
 
-def write_video(job: Job, path: Path, codec: Codec, images: Iterable[np.ndarray]) -> None:
+def write_video(job: ExportJob, path: Path, codec: Codec, images: Iterable[np.ndarray]) -> None:
     """Encode one image per frame of the job: grey, RGB or RGBA."""
     timing = Timing.of(job)
     durations = timing.durations()
@@ -115,7 +115,7 @@ def output_file(path: Path, container_name: str) -> Iterator[OutputContainer]:
 
 
 def _add_stream(
-    container: OutputContainer, job: Job, codec: Codec, first: av.VideoFrame, timing: Timing
+    container: OutputContainer, job: ExportJob, codec: Codec, first: av.VideoFrame, timing: Timing
 ) -> av.VideoStream:
     stream = container.add_stream(codec.encoder, frame_rate(job), dict(codec.options))
     assert isinstance(stream, av.VideoStream)
@@ -133,7 +133,7 @@ def _add_stream(
     return stream
 
 
-def _colour_tags(job: Job) -> tuple[int, int, int]:
+def _colour_tags(job: ExportJob) -> tuple[int, int, int]:
     """The source's own matrix, primaries and curve, so that any player shows the two alike."""
     if isinstance(job.video, VideoFile):
         frame = job.video.first_frame
@@ -143,7 +143,7 @@ def _colour_tags(job: Job) -> tuple[int, int, int]:
     return BT709, BT709, BT709
 
 
-def _frames(job: Job, codec: Codec, images: Iterable[np.ndarray]) -> Iterator[av.VideoFrame]:
+def _frames(job: ExportJob, codec: Codec, images: Iterable[np.ndarray]) -> Iterator[av.VideoFrame]:
     scaler, matrix = VideoReformatter(), _colour_tags(job)[0]
     for number, image in enumerate(images):
         height, width = image.shape[:2]

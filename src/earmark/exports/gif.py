@@ -12,8 +12,8 @@ import PIL.Image
 from earmark.core.rle import Image
 from earmark.exports.draw import Painter, stamp
 from earmark.exports.encode import Timing, output_file
-from earmark.exports.job import Job
-from earmark.exports.patch import fit
+from earmark.exports.job import ExportJob
+from earmark.exports.stencil import fit
 
 SIDE = 480
 TICK = Fraction(1, 100)
@@ -21,7 +21,7 @@ MIN_TICKS = 2  # browsers show a shorter frame for a tenth of a second
 DRIFT = 1.5  # how many times worse a palette may come to fit before it is chosen again
 
 
-def write_gif(job: Job, path: Path) -> None:
+def write_gif(job: ExportJob, path: Path) -> None:
     size = fit(job.size, SIDE)
     painter, palette, timing = Painter(job), _Palette(), Timing.of(job)
     key = painter.key(size)

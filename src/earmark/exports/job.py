@@ -35,7 +35,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Job:
+class ExportJob:
     name: str
     findings: Findings
     video: Video | None

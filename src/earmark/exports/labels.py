@@ -10,15 +10,15 @@ from earmark.core import rle
 from earmark.core.rle import Rle, Size
 from earmark.errors import InputError
 from earmark.exports.dataset import Dataset
-from earmark.exports.job import Job, printable
-from earmark.exports.patch import Patch
+from earmark.exports.job import ExportJob, printable
 from earmark.exports.record import write_json
+from earmark.exports.stencil import Stencil
 
 DAVIS_MAX_OBJECTS = 254  # 255 means void
 MOTS_MAX_OBJECTS = 999
 
 
-def write_coco(job: Job, folder: Path) -> None:
+def write_coco(job: ExportJob, folder: Path) -> None:
     data, (height, width) = Dataset.of(job), job.size
     images = [
         {"id": frame + 1, "file_name": name, "width": width, "height": height}
@@ -43,7 +43,7 @@ def write_coco(job: Job, folder: Path) -> None:
     data.write_images(folder / "images")
 
 
-def write_ytvis(job: Job, folder: Path) -> None:
+def write_ytvis(job: ExportJob, folder: Path) -> None:
     data, (height, width) = Dataset.of(job), job.size
     names = [f"{job.title}/{name}" for name in data.image_names()]
     video = {"id": 1, "width": width, "height": height, "length": job.length, "file_names": names}
@@ -68,7 +68,7 @@ def write_ytvis(job: Job, folder: Path) -> None:
     data.write_images(folder / "JPEGImages" / job.title)
 
 
-def write_davis(job: Job, folder: Path) -> None:
+def write_davis(job: ExportJob, folder: Path) -> None:
     data = _at_most(DAVIS_MAX_OBJECTS, job)
     (folder / job.title).mkdir(parents=True)
     palette = _davis_palette()
@@ -79,7 +79,7 @@ def write_davis(job: Job, folder: Path) -> None:
     write_json(folder / "objects.json", {n: data.describe(n) for n in data.objects}, indent=2)
 
 
-def write_mots(job: Job, path: Path) -> None:
+def write_mots(job: ExportJob, path: Path) -> None:
     """Frames count from 1, as in MOTSChallenge."""
     data, (height, width) = _at_most(MOTS_MAX_OBJECTS, job), job.size
     # Class 10 means "ignore", so it is passed over.
@@ -96,7 +96,7 @@ def write_mots(job: Job, path: Path) -> None:
     write_json(path.with_suffix(".json"), {ids[n]: data.describe(n) for n in ids}, indent=2)
 
 
-def write_cvat(job: Job, path: Path) -> None:
+def write_cvat(job: ExportJob, path: Path) -> None:
     """ "CVAT for images 1.1". Mask tracks can break a job, so identity goes in an attribute."""
     data, root = Dataset.of(job), ElementTree.Element("annotations")
     _add(root, "version", "1.1")
@@ -118,26 +118,28 @@ def write_cvat(job: Job, path: Path) -> None:
             root, "image", id=frame, name=printable(name), width=job.size[1], height=job.size[0]
         )
         for number, target in data.visible(frame).items():
-            if patch := Patch.of_runs(target.masks[frame], job.size):
-                mask = _add(image, "mask", label=target.label, group_id=number, **_cvat_mask(patch))
+            if stencil := Stencil.of_runs(target.masks[frame], job.size):
+                mask = _add(
+                    image, "mask", label=target.label, group_id=number, **_cvat_mask(stencil)
+                )
                 _add(mask, "attribute", number, name="track_id")
     ElementTree.indent(root)
     ElementTree.ElementTree(root).write(path, "utf-8", xml_declaration=True)
 
 
-def _cvat_mask(patch: Patch) -> dict[str, object]:
+def _cvat_mask(stencil: Stencil) -> dict[str, object]:
     """Runs go row by row inside the box, and start with background."""
-    pixels = patch.pixels.ravel()
+    pixels = stencil.pixels.ravel()
     changes = np.flatnonzero(np.diff(pixels, prepend=np.uint8(0)))
     runs = np.diff(changes, prepend=0, append=pixels.size)
     return {
         "source": "auto",
         "occluded": 0,
         "rle": ", ".join(map(str, runs)),
-        "left": patch.where[1].start,
-        "top": patch.where[0].start,
-        "width": patch.pixels.shape[1],
-        "height": patch.pixels.shape[0],
+        "left": stencil.where[1].start,
+        "top": stencil.where[0].start,
+        "width": stencil.pixels.shape[1],
+        "height": stencil.pixels.shape[0],
         "z_order": 0,
     }
 
@@ -165,7 +167,7 @@ def _bbox(runs: Rle, size: Size) -> list[float]:
     return [left, top, right - left, bottom - top]
 
 
-def _at_most(limit: int, job: Job) -> Dataset:
+def _at_most(limit: int, job: ExportJob) -> Dataset:
     data = Dataset.of(job)
     if len(data.objects) > limit:
         raise InputError(f"{job.name} holds {limit} objects, not {len(data.objects)}; use coco")

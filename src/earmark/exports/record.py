@@ -23,7 +23,7 @@ Saved = TypeVar("Saved", bound=BaseModel)
 
 
 def write_record(findings: Findings, sha256: str | None, folder: Path) -> None:
-    info, shelf = findings.video, _Shelf()
+    info, numbering = findings.video, _Numbering()
     video = schema.SavedVideo(
         source=info.source,
         sha256=sha256,
@@ -34,17 +34,17 @@ def write_record(findings: Findings, sha256: str | None, folder: Path) -> None:
         start=info.start,
         end=info.end,
     )
-    queries = [_saved_query(answer, info, shelf) for answer in findings.answers]
+    queries = [_saved_query(answer, info, numbering) for answer in findings.answers]
     result = schema.SavedResult(format=schema.FORMAT, video=video, queries=queries)
     tracks = schema.SavedTracks(
         format=schema.FORMAT,
         names=info.names,
         times=info.times,
-        tracks=shelf.tracks,
-        instances=shelf.instances,
+        tracks=numbering.tracks,
+        instances=numbering.instances,
     )
     write_json(folder / TRACKS, tracks.model_dump())
-    listed_apart = {"queries": {"__all__": {"reasons": {"candidates"}}}}
+    listed_apart = {"queries": {"__all__": {"reasons": {"candidates", "objects"}}}}
     write_json(folder / RESULT, result.model_dump(exclude=listed_apart, warnings=False), 2)
 
 
@@ -89,13 +89,13 @@ def reopen_source(
     return reopen(info, moved, sha256)
 
 
-class _Shelf:
+class _Numbering:
     """Numbers tracks and instances, so that one which several answers share is stored once."""
 
     def __init__(self) -> None:
         self.tracks: list[schema.SavedTrack] = []
         self.instances: list[schema.SavedInstance] = []
-        self._numbers: dict[tuple[frozenset, frozenset], int] = {}
+        self._numbers: dict[tuple[str, frozenset], int] = {}
 
     def add(self, track: Track) -> int:
         numbers = tuple(self._number(instance) for instance in track.instances)
@@ -103,15 +103,15 @@ class _Shelf:
         return len(self.tracks) - 1
 
     def _number(self, instance: Instance) -> int:
-        key = frozenset(instance.masks.items()), frozenset(instance.confidence.items())
+        key = instance.digest, frozenset(instance.confidence.items())
         if key not in self._numbers:
             self._numbers[key] = len(self.instances)
-            masks, confidence = dict(sorted(key[0])), dict(sorted(key[1]))
+            masks, confidence = dict(sorted(instance.masks.items())), dict(sorted(key[1]))
             self.instances.append(schema.SavedInstance(masks=masks, confidence=confidence))
         return self._numbers[key]
 
 
-def _saved_query(answer: Answer, info: VideoInfo, shelf: _Shelf) -> schema.SavedQuery:
+def _saved_query(answer: Answer, info: VideoInfo, numbering: _Numbering) -> schema.SavedQuery:
     return schema.SavedQuery(
         id=answer.id,
         text=answer.text,
@@ -122,11 +122,11 @@ def _saved_query(answer: Answer, info: VideoInfo, shelf: _Shelf) -> schema.Saved
             schema.InstanceSummary(id=number, on_screen=_on_screen(instance, info))
             for number, instance in enumerate(answer.track.instances)
         ],
-        track=shelf.add(answer.match),
+        track=numbering.add(answer.match),
         reasons=answer.reasons,
         candidates=[
             schema.SavedCandidate(
-                name=c.name, agreement=c.agreement, failure=c.failure, track=shelf.add(c.track)
+                name=c.name, agreement=c.agreement, failure=c.failure, track=numbering.add(c.track)
             )
             for c in answer.reasons.candidates
         ],
@@ -134,10 +134,11 @@ def _saved_query(answer: Answer, info: VideoInfo, shelf: _Shelf) -> schema.Saved
             schema.SavedEdit(
                 description=edit.description,
                 present_before=edit.present_before,
-                track_before=shelf.add(edit.match_before),
+                track_before=numbering.add(edit.match_before),
             )
             for edit in answer.edits
         ],
+        objects=None if (objects := answer.reasons.objects) is None else numbering.add(objects),
     )
 
 
@@ -157,6 +158,7 @@ def _answer(query: schema.SavedQuery, tracks: list[Track]) -> Answer:
     candidates = tuple(
         Candidate(c.name, tracks[c.track], c.agreement, c.failure) for c in query.candidates
     )
+    objects = None if query.objects is None else tracks[query.objects]
     return Answer(
         query.id,
         query.text,
@@ -164,7 +166,7 @@ def _answer(query: schema.SavedQuery, tracks: list[Track]) -> Answer:
         query.present,
         query.probability,
         tracks[query.track],
-        replace(query.reasons, candidates=candidates),
+        replace(query.reasons, candidates=candidates, objects=objects),
         tuple(Edit(e.description, tracks[e.track_before], e.present_before) for e in query.edits),
     )
 

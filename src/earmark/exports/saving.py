@@ -11,7 +11,7 @@ from earmark.errors import Cancelled, InputError
 from earmark.exports import catalogue, viewing
 from earmark.exports.coverage import NothingToBlur
 from earmark.exports.folder import RESULT, OutputFolder
-from earmark.exports.job import Job
+from earmark.exports.job import ExportJob
 from earmark.exports.record import TRACKS, load, reopen_source, result_folder, write_record
 from earmark.media.masks import write_mask
 from earmark.media.video import Video
@@ -40,11 +40,11 @@ def save(
     """Replace the result in `folder`, then add the exports. Returns what was written."""
     for name in exports:
         catalogue.find(name)
-    job = Job("masks", findings, video, label, progress)
+    job = ExportJob("masks", findings, video, label, progress)
     written = ["masks", RESULT]
     with _output(folder, findings, video).writing(_everything) as scratch:
         if preview and video:
-            _write_masks_beside(Job("preview", findings, video, label, progress), scratch)
+            _write_masks_beside(ExportJob("preview", findings, video, label, progress), scratch)
             written += [f"preview/{viewing.PREVIEW_VIDEO}", f"preview/{viewing.PREVIEW_SHEET}"]
         else:
             _write_masks(job, scratch)
@@ -116,7 +116,9 @@ def export(
     try:
         with output.writing(_files_of(name)) as scratch:
             (scratch / "exports").mkdir()
-            path = kind.write(Job(name, findings, video, label, progress), scratch / "exports")
+            path = kind.write(
+                ExportJob(name, findings, video, label, progress), scratch / "exports"
+            )
     except NothingToBlur:
         with output.writing(_files_of(name)):
             pass  # an earlier blurred video must not be taken for this one
@@ -124,7 +126,7 @@ def export(
     return Path(folder, path.relative_to(scratch))
 
 
-def _write_masks(job: Job, folder: Path) -> None:
+def _write_masks(job: ExportJob, folder: Path) -> None:
     (folder / "masks").mkdir()
     for answer in job.findings.answers:
         track, masks = answer.track, folder / "masks" / str(answer.id)
@@ -133,7 +135,7 @@ def _write_masks(job: Job, folder: Path) -> None:
             write_mask(masks / f"{name}.png", track.rle(frame), job.size)
 
 
-def _write_masks_beside(preview: Job, folder: Path) -> None:
+def _write_masks_beside(preview: ExportJob, folder: Path) -> None:
     """Write the preview here and the masks on a second thread, which stops if this one does."""
     stopped = Flag()
 
@@ -143,7 +145,7 @@ def _write_masks_beside(preview: Job, folder: Path) -> None:
 
     with ThreadPoolExecutor(1) as pool:
         masks = pool.submit(
-            _write_masks, Job("masks", preview.findings, None, None, heed_stop), folder
+            _write_masks, ExportJob("masks", preview.findings, None, None, heed_stop), folder
         )
         try:
             viewing.write_preview(preview, folder / "preview")

@@ -63,6 +63,7 @@ class SavedQuery(BaseModel):
     reasons: Reasons
     candidates: list[SavedCandidate]
     edits: list[SavedEdit]
+    objects: TrackNumber | None = None
 
 
 class SavedResult(BaseModel):

@@ -10,8 +10,8 @@ from PIL import ImageDraw, ImageFont
 from earmark.core.answer import Answer
 from earmark.core.rle import Image, Size
 from earmark.exports.draw import INK, PAPER, Painter
-from earmark.exports.job import Job
-from earmark.exports.patch import fit
+from earmark.exports.job import ExportJob
+from earmark.exports.stencil import fit
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ FONT_SIZE = 20
 class Sheet:
     """Keeps the frames that it needs as they stream past."""
 
-    def __init__(self, job: Job, tile: Size) -> None:
+    def __init__(self, job: ExportJob, tile: Size) -> None:
         self.job, self.tile, self.painter = job, tile, Painter(job)
         answers = job.findings.answers[:MAX_ANSWERS]
         if len(job.findings.answers) > MAX_ANSWERS:
@@ -75,7 +75,7 @@ class Sheet:
         return picture
 
 
-def write_sheet(job: Job, path: Path) -> None:
+def write_sheet(job: ExportJob, path: Path) -> None:
     sheet = Sheet(job, fit(job.size, TILE_SIDE))
     for frame, image in job.frames(sheet.tile):
         sheet.offer(frame, image)

@@ -4,12 +4,12 @@ import csv
 from pathlib import Path
 
 from earmark.core import rle
-from earmark.exports.job import Job, printable
+from earmark.exports.job import ExportJob, printable
 
 COLUMNS = "frame time query instance x0 y0 x1 y1 area confidence name label text"
 
 
-def write_csv(job: Job, path: Path) -> None:
+def write_csv(job: ExportJob, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         table = csv.writer(file)
         table.writerow(COLUMNS.split())

@@ -8,20 +8,20 @@ import cv2
 import numpy as np
 
 from earmark.exports.dataset import Dataset
-from earmark.exports.job import Job
-from earmark.exports.patch import Patch
+from earmark.exports.job import ExportJob
+from earmark.exports.stencil import Stencil
 
 log = logging.getLogger(__name__)
 
 
-def write_yolo(job: Job, folder: Path) -> None:
+def write_yolo(job: ExportJob, folder: Path) -> None:
     data, joined = Dataset.of(job), 0
     (folder / "labels").mkdir(parents=True)
     for frame, name in enumerate(job.counted(job.info.names)):
         rows = []
         for target in data.visible(frame).values():
-            if patch := Patch.of_runs(target.masks[frame], job.size):
-                rings = _outlines(patch)
+            if stencil := Stencil.of_runs(target.masks[frame], job.size):
+                rings = _outlines(stencil)
                 joined += len(rings) > 1
                 points = _one_ring(rings) / job.size[::-1]
                 numbers = " ".join(f"{value:.6f}" for value in points.ravel())
@@ -40,9 +40,11 @@ def write_yolo(job: Job, folder: Path) -> None:
         )
 
 
-def _outlines(patch: Patch) -> list[np.ndarray]:
-    corner = patch.where[1].start, patch.where[0].start
-    rings, _ = cv2.findContours(patch.pixels, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
+def _outlines(stencil: Stencil) -> list[np.ndarray]:
+    corner = stencil.where[1].start, stencil.where[0].start
+    rings, _ = cv2.findContours(
+        stencil.pixels, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner
+    )
     return sorted((ring[:, 0] for ring in rings), key=len, reverse=True)
 
 

@@ -108,3 +108,5 @@ def _negate(reading: Reading) -> None:
         reading.constraints = [STILL, found[0]]
         return
     reading.constraints = [replace(c, negated=not c.negated) for c in found[:1]]
+    if reading.constraints == [STILL] and any(w.text == "never" for w in reading.clause.words):
+        reading.constraints = [replace(STILL, when="always")]

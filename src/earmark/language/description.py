@@ -30,4 +30,5 @@ def _number(thing: Thing) -> str:
 def _constraint(constraint: Constraint) -> str:
     is_still = constraint.kind == Kind.MOVING and constraint.negated
     text = "still" if is_still else "not " * constraint.negated + in_words(constraint)
+    text += " throughout" * (constraint.when == "always")
     return text + " (preferred)" * constraint.soft

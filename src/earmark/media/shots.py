@@ -1,73 +1,113 @@
-"""Finding the cuts in edited footage, one frame at a time."""
+"""Finds where one shot ends and another begins: at a cut, a dissolve, or a fade through black."""
 
 from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from earmark.core.rle import Image
+from earmark.media.thumbnail import Thumbnail
 
-GRID = (64, 48)  # width and height of the thumbnails that are compared
-BLOCK = 8
-SURE_PAN = 0.9  # correlation of the frame's middle with its place in the frame before
-REACH = 2  # how far a block may move on its own, in thumbnail pixels
+_NEIGHBOURS = 4  # changes on each side that a cut must stand out from
+_LEAST_RISE, _MOST_RISE = 0.12, 0.25  # a cut doubles the usual change, by a rise in these bounds
+_UNKNOWN = 0.25  # stands in for the usual change in a video of a few frames
+_SAME_COLOURS, _EXTRA_RISE = 0.72, 0.15  # frames that share their colours must change more
+_SAME_PLACES = 12  # of 48 blocks; a caption or a logo that stays through a cut fills fewer
 
-# Change is the share of the picture's contrast that motion does not explain. A cut must double
-# the recent change, by a rise within these bounds.
-MIN_RISE, MAX_RISE = 0.12, 0.25
-UNKNOWN = 0.25  # stands in for the recent change at the start of a video
-
-
-class CutDetector:
-    """A cut is a sudden change that neither motion nor a change of light explains."""
-
-    def __init__(self) -> None:
-        self._previous: np.ndarray | None = None
-        self._recent: deque[float] = deque(maxlen=8)
-
-    def is_cut(self, image: Image) -> bool:
-        """Whether this frame starts a new shot. The first frame does not."""
-        previous, self._previous = self._previous, _thumbnail(image)
-        if previous is None:
-            return False
-        change = _unexplained(previous, self._previous)
-        # The second largest: not an earlier cut, and not the zero of a repeated frame.
-        usual = sorted(self._recent)[-2] if len(self._recent) > 1 else UNKNOWN
-        self._recent.append(change)
-        return change > usual + min(max(usual, MIN_RISE), MAX_RISE)
+_SAMPLE_SECONDS = 0.08
+_HALF_LENGTHS = (2, 3, 5, 8, 13)  # of a dissolve, in samples
+_OTHER_SHOT = 0.5  # the change across a dissolve
+_BLEND = 0.75  # how far its middle may be from a mix of its ends, in their difference
+_FADED = 0.6  # a mix has half the detail of its ends, where motion leaves it all
+_BLANK = 0.2  # the middle of a fade, in the contrast of its ends
 
 
-def _thumbnail(image: Image) -> np.ndarray:
-    """Tiny, and scaled to one brightness and contrast, so that flashes and fades cancel."""
-    sampled = cv2.resize(image, (4 * GRID[0], 4 * GRID[1]), interpolation=cv2.INTER_LINEAR)
-    small: np.ndarray = cv2.resize(sampled, GRID, interpolation=cv2.INTER_AREA).astype(np.float32)
-    small = cv2.GaussianBlur(small, (0, 0), 0.9)  # or motion by half a pixel counts as change
-    small -= small.mean()
-    return small / (np.abs(small).mean() + 4)  # the 4 keeps noise on a blank frame small
+class _Sample(NamedTuple):
+    position: int
+    seconds: float
+    thumbnail: Thumbnail
 
 
-def _unexplained(before: np.ndarray, after: np.ndarray) -> float:
-    """What differs in a typical block, after the camera's motion and the block's own."""
-    width, height = GRID
-    left, top = width // 4, height // 4
-    fits = cv2.matchTemplate(before, after[top:-top, left:-left], cv2.TM_CCOEFF_NORMED)
-    _, fit, _, (found_left, found_top) = cv2.minMaxLoc(fits)
-    margin = left + REACH
-    padded = cv2.copyMakeBorder(before, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
-    steps = range(-REACH, REACH + 1)
-    # The scenery moves with the pan, and a subject that the camera follows stays put.
-    pans = (0, 0), (found_left - left, found_top - top)
-    moves = {(pan_x + x, pan_y + y) for pan_x, pan_y in pans for x in steps for y in steps}
-    errors = [
-        cv2.resize(
-            cv2.absdiff(after, padded[margin + y :, margin + x :][:height, :width]),
-            (width // BLOCK, height // BLOCK),
-            interpolation=cv2.INTER_AREA,
-        )
-        for x, y in moves
-    ]
-    least = np.mean(errors, axis=3).min(axis=0)
-    if fit > SURE_PAN:  # what a pan brings into view is new, and no sign of a cut
-        x, y = (round(shift / BLOCK) for shift in pans[1])
-        least = least[max(-y, 0) : len(least) - max(y, 0), max(-x, 0) : len(least[0]) - max(x, 0)]
-    return float(least.mean())
+class _Dissolve(NamedTuple):
+    misfit: float
+    first: int
+    middle: int
+    last: int
+
+
+def find_cuts(pictures: Iterable[tuple[float, Image]]) -> list[int]:
+    """The positions of the pictures, given with their times, that begin a new shot.
+
+    A dissolve is cut at both ends and in the middle, so that no track glides through it.
+    """
+    changes: list[float] = []
+    suspects: dict[int, float] = {}  # the further rise that each needs
+    dissolves: list[_Dissolve] = []
+    recent: deque[_Sample] = deque(maxlen=2 * _HALF_LENGTHS[-1] + 1)
+    before = None
+    for position, (seconds, image) in enumerate(pictures):
+        now = Thumbnail(image)
+        if before:
+            changes.append(before.change_to(now))
+            sudden = _stands_out(changes[-1], changes[-1 - _NEIGHBOURS : -1], 0, least=True)
+            if sudden and not _is_one_scene(before, now):
+                suspects[position] = _EXTRA_RISE * (before.shared_colours(now) > _SAME_COLOURS)
+        if not recent or seconds - recent[-1].seconds >= _SAMPLE_SECONDS:
+            recent.append(_Sample(position, seconds, now))
+            dissolves += _dissolves_ending(recent)
+        before = now
+
+    cuts = set()
+    for position, extra in suspects.items():
+        earlier = changes[max(position - 1 - _NEIGHBOURS, 0) : position - 1]
+        if _stands_out(changes[position - 1], earlier + changes[position:][:_NEIGHBOURS], extra):
+            cuts.add(position)
+    return sorted(cuts | _cuts_of(dissolves, cuts))
+
+
+def _is_one_scene(first: Thumbnail, second: Thumbnail) -> bool:
+    same_colours = first.shared_colours(second) > _SAME_COLOURS
+    return first.shared_places(second) >= _SAME_PLACES * (2 / 3 if same_colours else 1)
+
+
+def _stands_out(change: float, others: Sequence[float], extra: float, least: bool = False) -> bool:
+    """The two largest of the others may be cuts themselves."""
+    usual = sorted(others)[-3] if len(others) > 2 else 0 if least else _UNKNOWN
+    return change > usual + min(max(usual, _LEAST_RISE), _MOST_RISE) + extra
+
+
+def _dissolves_ending(recent: Sequence[_Sample]) -> Iterator[_Dissolve]:
+    for half in _HALF_LENGTHS:
+        if 2 * half < len(recent):
+            samples = recent[-1 - 2 * half], recent[-1 - half], recent[-1]
+            first, middle, last = (sample.thumbnail for sample in samples)
+            misfit = _misfit(first, middle, last)
+            if (
+                misfit < _BLEND
+                and first.change_to(last) > _OTHER_SHOT
+                and not _is_one_scene(first, last)
+            ):
+                yield _Dissolve(misfit, *(sample.position for sample in samples))
+
+
+def _misfit(first: Thumbnail, middle: Thumbnail, last: Thumbnail) -> float:
+    """How far the middle is from half of each end, or from blank."""
+    if middle.contrast < _BLANK * min(first.contrast, last.contrast):
+        return _BLEND * middle.contrast / min(first.contrast, last.contrast)
+    if middle.detail > _FADED * (first.detail + last.detail) / 2:
+        return np.inf
+    if middle.contrast > (first.contrast + last.contrast) / 2:  # something blurred is passing
+        return np.inf
+    off = np.linalg.norm(middle.pixels - (first.pixels + last.pixels) / 2)
+    return float(off / (np.linalg.norm(first.pixels - last.pixels) + 1))
+
+
+def _cuts_of(dissolves: Iterable[_Dissolve], hard_cuts: set[int]) -> set[int]:
+    """Of those that overlap, the best fitting stands for all."""
+    kept: list[_Dissolve] = []
+    for each in sorted(dissolves):
+        overlaps = any(each.first < other.last and other.first < each.last for other in kept)
+        if not (overlaps or hard_cuts.intersection(range(each.first + 1, each.last + 1))):
+            kept.append(each)
+    return {at for each in kept for at in (each.first + 1, each.middle, each.last)}

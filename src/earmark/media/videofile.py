@@ -33,12 +33,13 @@ class VideoFile(Video):
         self.range = time_range
         with open_media(path) as container:
             stream = packets.video_stream(container, path)
-            check_frame_size((stream.height, stream.width), path)
+            check_frame_size((stream.codec_context.height, stream.codec_context.width), path)
             found = packets.survey(container, stream, path)
             self.fps = packets.frame_rate(stream, found)
             self.start_time = (container.start_time or 0) / av.time_base  # of picture or sound
-            self.time_base = Fraction(stream.time_base or Fraction(1, 90_000))
-            pixel_shape = Fraction(stream.sample_aspect_ratio or 1)  # width over height
+            tick, shape = stream.time_base or Fraction(1, 90_000), stream.sample_aspect_ratio or 1
+            self.time_base = Fraction(tick.numerator, tick.denominator)
+            pixel_shape = Fraction(shape.numerator, shape.denominator)  # width over height
             # AVI stamps frames in the order they are stored, which need not be the order shown.
             self._has_pts = container.format.name != "avi" or not stream.codec_context.has_b_frames
             # An MPEG program stream stamps only some frames, and FFmpeg guesses the rest.
@@ -134,7 +135,7 @@ class VideoFile(Video):
     def _decode(self, seek_to: float | None = None) -> Iterator[av.VideoFrame]:
         with open_media(self.path) as container:
             stream = packets.video_stream(container, self.path)
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             if seek_to is not None:
                 container.seek(int(seek_to / self.time_base), stream=stream)
             begun = False

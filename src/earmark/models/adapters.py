@@ -4,6 +4,7 @@ from earmark.config import Model
 from earmark.errors import SetupError
 from earmark.models.catalogue import checkpoint_of, kind_of
 from earmark.models.detr import Detr
+from earmark.models.dino import Dino
 from earmark.models.large.endpoint import Endpoint
 from earmark.models.large.grounding import THRESHOLDS, ZeroShotDetector
 from earmark.models.large.isolated import MolmoPoint, Sasasa2va, VllmChat
@@ -25,6 +26,7 @@ _TRACKERS: dict[str, type] = {
 _BY_ROLE_AND_KIND: dict[str, dict[str, type]] = {
     "transcriber": {"whisper": Whisper, "qwen3_asr": QwenAsr},
     "tracker": _TRACKERS,
+    "matcher": {"dinov2": Dino},
     "objects": {"detr": Detr},
     "finder": {"owlvit": Owl},
     "embedder": {"siglip": Siglip},

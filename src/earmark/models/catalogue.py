@@ -1,6 +1,5 @@
 """What is known about the presets' checkpoints before any of them is downloaded."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +25,7 @@ CARDS = {
     "facebook/sam2.1-hiera-tiny": Card("sam2_video", 0.2, 0.2),
     "facebook/sam2.1-hiera-large": Card("sam2_video", 0.9, 0.9),
     "facebook/detr-resnet-50": Card("detr", 0.2, 0.2),
+    "facebook/dinov2-small": Card("dinov2", 0.1, 0.1),
     "google/owlvit-base-patch32": Card("owlvit", 0.6, 0.6),
     "google/siglip-base-patch16-224": Card("siglip", 0.8, 0.8),
     "IDEA-Research/grounding-dino-base": Card("grounding-dino", 0.9, 0.9),
@@ -39,10 +39,19 @@ CARDS = {
     "QuanzhuNiu/SaSaSa2VA-26B": Card("sasasa2va_chat", 92, 52, "see its model card"),
     "facebook/sam3": Card("sam3_video", 3.4, 1, "SAM License", gated=True),
 }
+# The commits that the documented figures were measured with, taken unless another is asked for.
+COMMITS = {
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+    "facebook/sam2.1-hiera-tiny": "de431c4043854a71d8101e17995dfe596bf101a5",
+    "facebook/detr-resnet-50": "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    "facebook/dinov2-small": "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    "google/owlvit-base-patch32": "cbc355fb364588351c5d51c7f74465e8e7ec6f72",
+    "google/siglip-base-patch16-224": "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+}
 
 
 def checkpoint_of(model: Model) -> Checkpoint:
-    return Checkpoint(model.name, model.revision)
+    return Checkpoint(model.name, model.revision or COMMITS.get(model.name))
 
 
 def is_folder(checkpoint: Checkpoint) -> bool:
@@ -74,27 +83,13 @@ def check_access(checkpoint: Checkpoint) -> None:
         raise _refusal(checkpoint, error) from None
 
 
-def fingerprint(checkpoint: Checkpoint) -> str:
-    """Changes when the model does, as far as that can be told without the network."""
-    if not is_folder(checkpoint):
-        return f"{checkpoint.name}@{checkpoint.revision}"
-    files = [(f.name, f.stat().st_mtime_ns) for f in sorted(Path(checkpoint.name).glob("*.*"))]
-    return f"{checkpoint.name}@{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}"
-
-
 def weights_gb(folder: Path) -> float:
     return sum(file.stat().st_size for file in folder.glob("*.safetensors")) / 1e9
 
 
 def _config(checkpoint: Checkpoint) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    name, revision = checkpoint.name, checkpoint.revision
     try:
-        cached = try_to_load_from_cache(name, "config.json", revision=revision)
-        if isinstance(cached, str):
-            return Path(cached)
-        return Path(hf_hub_download(name, "config.json", revision=revision))
+        return checkpoint.config_file()
     except Exception as error:
         raise _refusal(checkpoint, error) from None
 

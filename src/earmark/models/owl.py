@@ -5,19 +5,21 @@ from tokenizers import Regex, Tokenizer, models, pre_tokenizers, processors
 
 from earmark.core.boxes import from_centres
 from earmark.core.rle import Image
-from earmark.models.towers import TwoTowers
+from earmark.models.dual_encoder import DualEncoder
 
 _WORDS = r"'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
 _START, _END = "<|startoftext|>", "<|endoftext|>"
 
 
-class Owl(TwoTowers):
+class Owl(DualEncoder):
     recipes, text_length, picture_side, padding = "owl", 16, 768, 0
 
-    def survey(self, image: Image) -> np.ndarray:
-        """One row per cell, for `boxes` and `logits` to read."""
-        box_logits, rows = self._look(image)
-        return np.hstack([from_centres(box_logits, image.shape[:2]), rows]).astype(np.float16)
+    def survey(self, image: Image, part: tuple[int, int, int, int] | None = None) -> np.ndarray:
+        """One row per cell of the picture or of a part, for `boxes` and `logits` to read."""
+        x0, y0, x1, y1 = part or (0, 0, *image.shape[1::-1])
+        box_logits, rows = self._look(image[y0:y1, x0:x1])
+        boxes = from_centres(box_logits, (y1 - y0, x1 - x0)) + np.array([x0, y0, x0, y0])
+        return np.hstack([boxes, rows]).astype(np.float16)
 
     @staticmethod
     def boxes(survey: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from earmark.cache.keys import code_of
 from earmark.errors import SetupError
 from earmark.models import compiled
 from earmark.models.hub import Checkpoint
@@ -46,6 +47,11 @@ class Runtime:
 
         return accelerator() or "openvino"
 
+    @cached_property
+    def arithmetic(self) -> str:
+        """What the rounding depends on."""
+        return compiled.machine() if self.backend == "openvino" else self.backend
+
     def load(self, checkpoint: Checkpoint, recipe: str) -> Network:
         """`recipe` is "module.function.option…": what in `models.graphs` builds the Graph."""
         if self.backend != "openvino":
@@ -63,8 +69,8 @@ class Runtime:
         weights = [
             (f, f.stat().st_mtime_ns) for f in sorted(checkpoint.folder.glob("*.safetensors"))
         ]
-        machine = compiled.machine() if self.backend == "openvino" else self.backend
-        digest = hashlib.sha256(repr((weights, machine, *map(Path.read_bytes, sources))).encode())
+        key = weights, self.arithmetic, *map(Path.read_bytes, sources)
+        digest = hashlib.sha256(repr(key).encode())
         return cache_folder() / "models" / f"{recipe}-{digest.hexdigest()[:16]}"
 
     def converted(self, checkpoint: Checkpoint, recipe: str) -> Path:
@@ -88,6 +94,11 @@ class Networks:
         if recipe not in self._loaded:
             self._loaded[recipe] = self._runtime.load(self._checkpoint, recipe)
         return self._loaded[recipe]
+
+    def identity(self, adapter: str, *graphs: str) -> str:
+        """Changes with the weights, the arithmetic, and the source of these modules."""
+        code = code_of(adapter, *(f"earmark.models.graphs.{name}" for name in (*graphs, "convert")))
+        return f"{self._checkpoint.fingerprint} {self._runtime.arithmetic} {code}"
 
     def prepare(self, recipes: Iterable[str]) -> None:
         """Do now the one-time conversions that first use would do."""

@@ -11,9 +11,10 @@ from earmark.errors import SetupError
 from earmark.models import sound
 from earmark.models.decoding import Tokens, TokenTree
 from earmark.models.hub import Checkpoint
-from earmark.models.runtime import Network, Runtime
+from earmark.models.runtime import Networks, Runtime
 from earmark.protocols import Samples
 
+_RECIPES = "whisper.encoder", "whisper.decoder"
 _POSITIONS = 1500  # in Whisper's 30-second window, at two spectrogram columns each
 _PADDING = 150  # how many positions of the silence that fills the window are computed
 _MARGIN = sound.RATE // 4  # silence round the speech; a word at the very edge is misheard
@@ -32,12 +33,15 @@ _PROMPT = (
 
 class Whisper:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
-        self._checkpoint, self._runtime = checkpoint, runtime
-        self.identity = f"whisper {checkpoint.name}@{checkpoint.revision}"
+        self._checkpoint, self._networks = checkpoint, Networks(checkpoint, runtime)
+
+    @property
+    def identity(self) -> str:
+        return self._networks.identity(__name__, "whisper")
 
     def prepare(self) -> None:
         """Download and convert now, so that later runs work offline."""
-        _ = self._networks
+        self._networks.prepare(_RECIPES)
 
     def transcribe(self, samples: Samples) -> str:
         heard = (self.listen(piece) for piece in sound.pieces(samples, _LONGEST))
@@ -59,14 +63,9 @@ class Whisper:
         bias = np.zeros((1, 1, 1, len(positions)), np.float32)
         bias[..., spoken:] = np.log((_POSITIONS - spoken) / kept)
         mel = sound.log_mel(samples, self._vocabulary.bands, 2 * len(positions))
-        encoder, decoder = self._networks
+        encoder, decoder = (self._networks[recipe] for recipe in _RECIPES)
         tree = TokenTree(decoder, encoder(mel[None], positions, bias), bias)
         return Listening(tree, self._vocabulary, len(samples) / sound.RATE)
-
-    @cached_property
-    def _networks(self) -> tuple[Network, Network]:
-        load, checkpoint = self._runtime.load, self._checkpoint
-        return load(checkpoint, "whisper.encoder"), load(checkpoint, "whisper.decoder")
 
     @cached_property
     def _vocabulary(self) -> "Vocabulary":

@@ -6,7 +6,7 @@ from earmark.config import Settings
 from earmark.models.adapters import adapter_for
 from earmark.models.catalogue import CARDS, checkpoint_of, is_folder, weights_gb
 from earmark.models.large.isolated import Isolated
-from earmark.models.shelf import Shelf
+from earmark.models.model_pool import ModelPool
 from earmark.pipeline import preflight, presets
 from earmark.protocols import Event, Progress
 
@@ -28,12 +28,12 @@ def inventory(settings: Settings) -> list[Entry]:
 def fetch(settings: Settings, progress: Progress) -> None:
     """Download, convert and set up all that the settings need to run offline."""
     preflight.check_to_fetch(settings)
-    shelf = Shelf()
+    pool = ModelPool()
     for done, (role, model) in enumerate(settings.models.items()):
         if model.url:
             continue
         progress(Event(f"fetching {model.name}", done, len(settings.models)))
-        adapter = presets.build(role, settings, shelf)
+        adapter = presets.build(role, settings, pool)
         if isinstance(adapter, Isolated) and model.python is None:
             adapter.environment.create()
         _ = checkpoint_of(model).folder

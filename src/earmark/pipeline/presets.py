@@ -3,17 +3,19 @@
 from pathlib import Path
 from typing import Any
 
+from earmark.cache.keys import code_of, key_of
 from earmark.config import Settings
 from earmark.core.presence import Weights
 from earmark.errors import InputError
 from earmark.models.adapters import adapter_for
-from earmark.models.catalogue import checkpoint_of, fingerprint
+from earmark.models.catalogue import checkpoint_of
 from earmark.models.large.endpoint import Endpoint
 from earmark.models.large.isolated import Isolated
+from earmark.models.model_pool import ModelPool
 from earmark.models.runtime import Runtime
 from earmark.models.sam import SamTracker
-from earmark.models.shelf import Shelf
 from earmark.pipeline import preflight
+from earmark.pipeline.hearing import hear
 from earmark.pipeline.large import large_parts
 from earmark.pipeline.roles import Parts
 from earmark.pipeline.small import small_parts
@@ -28,45 +30,49 @@ def check(settings: Settings) -> None:
 
 
 def assemble(settings: Settings) -> Parts:
-    shelf = Shelf()
-    models = {role: build(role, settings, shelf) for role in settings.models}
+    pool = ModelPool()
+    models = {role: build(role, settings, pool) for role in settings.models}
     visible = None
     uses: dict[str, tuple[str, ...]]  # the roles that each generator and scorer depends on
     if settings.preset == "cpu":
         seers = ("objects", "finder", "embedder")
         generators, scorers, visible = small_parts(*(models[role] for role in seers))
-        uses = dict.fromkeys([*generators, *scorers], ("tracker", *seers))
+        uses = dict.fromkeys([*generators, *scorers], ("tracker", "matcher", *seers))
     else:
-        generators, scorers, uses = large_parts(models, settings, shelf)
-    identities = {
-        name: ", ".join([settings.peers, *(_identity(r, models[r], settings) for r in roles)])
-        for name, roles in uses.items()
-    }
-    identities["transcriber"] = _identity("transcriber", models["transcriber"], settings)
+        generators, scorers, uses = large_parts(models, settings, pool)
+    code = small_parts.__module__ if settings.preset == "cpu" else large_parts.__module__
+
+    def identity(code: str, roles: tuple[str, ...]) -> str:
+        used = [_identity(role, models[role], settings) for role in roles]
+        return key_of(settings.peers, code_of(code), used)
+
+    identities = {name: identity(code, roles) for name, roles in uses.items()}
+    identities["transcriber"] = identity(hear.__module__, ("transcriber",))
     return Parts(
         models["transcriber"],
         models["tracker"],
+        models["matcher"],
         generators,
         scorers,
         presence_weights(settings),
         identities,
-        shelf.release,
+        pool.release,
         visible,
     )
 
 
-def build(role: str, settings: Settings, shelf: Shelf) -> Any:
+def build(role: str, settings: Settings, pool: ModelPool) -> Any:
     """The adapter for one role. Roles that name the same model share it."""
     model, runtime = settings.models[role], Runtime(settings.device)
     adapter = adapter_for(role, model)
     if adapter is Endpoint:
-        return shelf.get(adapter, model)
+        return pool.get(adapter, model)
     if issubclass(adapter, Isolated):
         adapter.check_consent(role, model, settings.trust_remote_code)
-        return shelf.get(adapter, model, runtime)
+        return pool.get(adapter, model, runtime)
     if adapter is SamTracker:
-        return shelf.get(adapter, checkpoint_of(model), runtime, settings.quality)
-    return shelf.get(adapter, checkpoint_of(model), runtime)
+        return pool.get(adapter, checkpoint_of(model), runtime, settings.quality)
+    return pool.get(adapter, checkpoint_of(model), runtime)
 
 
 def presence_weights(settings: Settings) -> Weights | None:
@@ -90,5 +96,7 @@ def presence_weights(settings: Settings) -> Weights | None:
 
 def _identity(role: str, adapter: Any, settings: Settings) -> str:
     model = settings.models[role]
-    source = f"{model.name} at {model.url}" if model.url else fingerprint(checkpoint_of(model))
-    return f"{role} {source} {getattr(adapter, 'identity', '')}"
+    source = f"{model.name} at {model.url}" if model.url else checkpoint_of(model).fingerprint
+    return (
+        f"{role} {source} {getattr(adapter, 'identity', None) or code_of(type(adapter).__module__)}"
+    )

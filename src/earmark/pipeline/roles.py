@@ -4,20 +4,23 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from earmark.cache.memo import SharedInstance
 from earmark.core.presence import Weights
 from earmark.core.query import Query
-from earmark.core.track import Instance, Track
-from earmark.pipeline.scene import Scene
-from earmark.protocols import Samples, Tracker, Transcriber
+from earmark.core.track import Track
+from earmark.objects.scene import Scene
+from earmark.protocols import GroupTracker, Matcher, Samples, Tracker, Transcriber
 
 
 @dataclass(frozen=True)
 class Proposal:
     """A generator's answer, in the scene's size and length."""
 
-    instances: tuple[Instance, ...] = ()
+    instances: tuple[SharedInstance, ...] = ()
     merged: bool = False  # see `Track.merged`
-    lookalikes: tuple[Instance, ...] = ()  # every instance of the subject, for stage 4 to weigh
+    lookalikes: tuple[SharedInstance, ...] = ()  # every instance of the subject, for stage 4
+    objects: tuple[SharedInstance, ...] = ()  # all that it had to choose from
+    notes: tuple[str, ...] = ()  # for the user, such as a limit that was reached
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ class Parts:
     """A preset, built. Building is instant: each model loads when first used."""
 
     transcriber: Transcriber
-    tracker: Tracker
+    tracker: Tracker | GroupTracker
+    matcher: Matcher
     generators: Mapping[str, Generator]  # in the order that breaks ties
     scorers: Mapping[str, Scorer]  # three; or two, and the third is the query's rank by their mean
     weights: Weights | None  # None: not fitted for these models, so a cautious rule decides

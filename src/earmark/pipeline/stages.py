@@ -1,24 +1,25 @@
-"""Stages 2 to 5 on one scene, in order. Each runs for every query before the next begins."""
+"""Stages 2 to 5 on a whole video, in order. Each runs for every query before the next begins."""
 
 import hashlib
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from earmark.config import Settings
-from earmark.core import agreement
+from earmark.core import agreement, identity
 from earmark.core.answer import Candidate, Reasons
-from earmark.core.correction import Correction, correct
+from earmark.core.correction import Correction, at_other_times, correct
 from earmark.core.query import Query
 from earmark.core.track import Instance, Track
 from earmark.errors import ModelFailure
+from earmark.evidence.motion import path_of
+from earmark.objects.scene import Scene
 from earmark.pipeline.decision import decide, with_peers
 from earmark.pipeline.roles import Generator, Parts, Proposal, Score
-from earmark.pipeline.scene import Scene
 from earmark.protocols import Event, Samples
 
 
@@ -41,11 +42,10 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Finding:
-    """One query's answer within one scene."""
+class Ruling:
+    """One query's answer, at the scene's size."""
 
     match: Track
-    lookalikes: tuple[Instance, ...]
     present: bool
     probability: float
     reasons: Reasons
@@ -65,7 +65,7 @@ def answer_scene(
     parts: Parts,
     settings: Settings,
     until: str | None = None,
-) -> list[Finding]:
+) -> list[Ruling]:
     """With `until`, stop once that generator's or scorer's outputs are stored."""
     works = [_Work(request) for request in requests]
     for name, generator in parts.generators.items():
@@ -80,7 +80,7 @@ def answer_scene(
 
     selections = [_select(scene, work, list(parts.generators), settings) for work in works]
     for name in parts.scorers:
-        for work, (_, _, correction) in zip(
+        for work, (_, correction) in zip(
             _each(scene, works, f"score: {name}"), selections, strict=True
         ):
             if not correction.track.is_empty:
@@ -90,17 +90,15 @@ def answer_scene(
             return []
 
     scored = with_peers([work.scores for work in works], len(parts.scorers), settings.peers)
-    findings = []
-    for work, scores, (reasons, lookalikes, correction) in zip(
-        works, scored, selections, strict=True
-    ):
+    rulings = []
+    for work, scores, (reasons, correction) in zip(works, scored, selections, strict=True):
         notes = tuple(
             f"the {n} score failed: {why}" for n, why in work.failures.items() if n in parts.scorers
         )
-        reasons = replace(reasons, notes=notes)
+        reasons = replace(reasons, notes=reasons.notes + notes)
         decision = decide(correction, scores, parts.weights, reasons)
-        findings.append(Finding(correction.track, lookalikes, *decision))
-    return findings
+        rulings.append(Ruling(correction.track, *decision))
+    return rulings
 
 
 def _each(scene: Scene, works: Sequence[_Work], stage: str) -> Iterator[_Work]:
@@ -122,7 +120,8 @@ def _may_fail(work: _Work, name: str) -> Iterator[None]:
 def _propose(generator: Generator, scene: Scene, query: Query) -> Proposal:
     proposal = generator.propose(scene, query)
     try:
-        scene.track([*proposal.instances, *proposal.lookalikes]).check_masks()
+        for instance in (*proposal.instances, *proposal.lookalikes, *proposal.objects):
+            scene.memo.hold(("checked", instance.digest), scene.track([instance]).check_masks)
     except ValueError as error:
         raise ModelFailure(str(error)) from error
     return replace(proposal, instances=tuple(i for i in proposal.instances if i.masks))
@@ -144,7 +143,7 @@ def _score(scene: Scene, parts: Parts, name: str, request: Request, track: Track
 
 def _select(
     scene: Scene, work: _Work, names: Sequence[str], settings: Settings
-) -> tuple[Reasons, tuple[Instance, ...], Correction]:
+) -> tuple[Reasons, Correction]:
     """Stages 3 and 4."""
     tracks = {name: scene.track(p.instances, p.merged) for name, p in work.proposals.items()}
     voters = {name: track for name, track in tracks.items() if not track.is_empty}
@@ -159,28 +158,26 @@ def _select(
         Candidate(name, tracks.get(name, nothing), votes.get(name), work.failures.get(name))
         for name in names
     )
+    query, proposals = work.request.query, work.proposals.values()
+    wide, path = settings.correction == "wide", partial(path_of, scene)
     with work.request.timing("correction"):
-        lookalikes = _lookalikes(scene, work.proposals)
-        correction = correct(
-            work.request.query,
-            voters[chosen] if chosen else nothing,
-            lookalikes,
-            scene.path,
-            wide=settings.correction == "wide",
-            everyone=not scene.span.alone,
-        )
-    return (
-        Reasons(candidates=candidates, chosen=chosen, correction=correction.change),
-        lookalikes,
-        correction,
+        # Every instance of the subject; failing that, every instance that got a vote.
+        voted = _distinct(scene, (i for p in proposals if not p.merged for i in p.instances))
+        lookalikes = _distinct(scene, (i for p in proposals for i in p.lookalikes)) or voted
+        correction = correct(query, voters[chosen] if chosen else nothing, lookalikes, path, wide)
+        if wide:
+            shots = scene.scan.shots
+            correction = at_other_times(query, correction, lookalikes, path, shots, scene.fps)
+    objects = _distinct(scene, (i for p in proposals for i in p.objects)) or lookalikes
+    reasons = Reasons(
+        candidates=candidates,
+        objects=scene.track(objects),
+        chosen=chosen,
+        correction=correction.change,
+        notes=tuple(dict.fromkeys(note for p in proposals for note in p.notes)),
     )
+    return reasons, correction
 
 
-def _lookalikes(scene: Scene, proposals: Mapping[str, Proposal]) -> tuple[Instance, ...]:
-    """Every instance of the subject; failing that, every instance that got a vote."""
-    listed = [i for proposal in proposals.values() for i in proposal.lookalikes]
-    distinct: list[Instance] = []
-    for instance in listed or [i for p in proposals.values() if not p.merged for i in p.instances]:
-        if instance.masks and not any(instance.coincides(other, scene.size) for other in distinct):
-            distinct.append(instance)
-    return tuple(distinct)
+def _distinct(scene: Scene, instances: Iterable[Instance]) -> list[Instance]:
+    return identity.distinct({i.digest: i for i in instances}.values(), scene.size)

@@ -15,7 +15,7 @@ _GLANCE = 0.2  # seconds between looks at a job
 _ABANDONED = 60  # seconds without a look: the page was closed, not just reloaded
 
 
-class Job:
+class BackgroundJob:
     def __init__(self, work: Callable[[Progress], object]) -> None:
         self.event = Event("starting")
         self.preview: tuple[Image, Mask] | None = None

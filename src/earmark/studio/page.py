@@ -1,4 +1,4 @@
-"""The controls, and what each one asks of the visitor's desk."""
+"""The controls, and what each one asks of the visitor's workspace."""
 
 import logging
 import re
@@ -17,9 +17,9 @@ from earmark.exports import EXPORTS
 from earmark.protocols import Progress
 from earmark.result import Result
 from earmark.studio import views
-from earmark.studio.desk import SAVED_RESULT, Desk
-from earmark.studio.jobs import Job
+from earmark.studio.jobs import BackgroundJob
 from earmark.studio.visitors import COOKIE, Visitor, Visitors
+from earmark.studio.workspace import SAVED_RESULT, Workspace
 
 log = logging.getLogger(__name__)
 
@@ -96,44 +96,46 @@ class Page:
         on(self.cancel.click, self.stop, outputs=None)
 
     def arrive(self, request: gr.Request) -> Updates:
-        desk = self._visitor(request).desk
-        yield self._everything(desk)
-        if desk.job and not desk.job.is_done(0):
-            yield from self._watch(desk, desk.job)
-        elif self._opened and not desk.result:
-            yield from self._run(desk, partial(desk.resume, self._opened))
+        workspace = self._visitor(request).workspace
+        yield self._everything(workspace)
+        if workspace.job and not workspace.job.is_done(0):
+            yield from self._watch(workspace, workspace.job)
+        elif self._opened and not workspace.result:
+            yield from self._run(workspace, partial(workspace.resume, self._opened))
 
     def open(self, path: str, request: gr.Request) -> Updates:
         visitor = self._visitor(request)
-        yield from self._run(visitor.desk, partial(visitor.desk.open, Path(path)))
+        yield from self._run(visitor.workspace, partial(visitor.workspace.open, Path(path)))
         self._visitors.discard(visitor, path)
         yield {self.upload: None}
 
     def open_demo(self, request: gr.Request) -> Updates:
-        desk = self._visitor(request).desk
+        workspace = self._visitor(request).workspace
         yield {self.sentence: _DEMO_SENTENCE}
-        yield from self._run(desk, partial(desk.open, _DEMO))
+        yield from self._run(workspace, partial(workspace.open, _DEMO))
 
     def hear(self, path: str | None, request: gr.Request) -> Updates:
-        desk = self._visitor(request).desk
+        workspace = self._visitor(request).workspace
         if path:
-            yield from self._run(desk, partial(desk.hear, Path(path)))
+            yield from self._run(workspace, partial(workspace.hear, Path(path)))
         yield {self.voice: None}  # ready to record again
 
     def ask(self, sentence: str, request: gr.Request) -> Updates:
-        desk = self._visitor(request).desk
-        yield from self._run(desk, partial(desk.ask, sentence))
+        workspace = self._visitor(request).workspace
+        yield from self._run(workspace, partial(workspace.ask, sentence))
 
     def write_export(self, name: str, scope: str, request: gr.Request) -> Updates:
-        desk = self._visitor(request).desk
-        yield from self._run(desk, partial(desk.export, name, scope == "all"), self.download)
+        workspace = self._visitor(request).workspace
+        yield from self._run(
+            workspace, partial(workspace.export, name, scope == "all"), self.download
+        )
 
     def act(self, event: gr.EventData, request: gr.Request) -> Updates:
-        desk = self._visitor(request).desk
-        yield from self._run(desk, partial(_act, desk, event._data))
+        workspace = self._visitor(request).workspace
+        yield from self._run(workspace, partial(_act, workspace, event._data))
 
     def stop(self, request: gr.Request) -> None:
-        if job := self._visitor(request).desk.job:
+        if job := self._visitor(request).workspace.job:
             job.cancel()
 
     def _visitor(self, request: gr.Request) -> Visitor:
@@ -142,16 +144,18 @@ class Page:
             raise gr.Error("This visit has ended. Reload the page.", print_exception=False)
         return visitor
 
-    def _run(self, desk: Desk, work: Callable[[Progress], object], panel: Any = None) -> Updates:
+    def _run(
+        self, workspace: Workspace, work: Callable[[Progress], object], panel: Any = None
+    ) -> Updates:
         try:
-            job = desk.start(work)
+            job = workspace.start(work)
         except InputError as error:
             gr.Warning(str(error))
             yield gr.skip()
         else:
-            yield from self._watch(desk, job, panel)
+            yield from self._watch(workspace, job, panel)
 
-    def _watch(self, desk: Desk, job: Job, panel: Any = None) -> Updates:
+    def _watch(self, workspace: Workspace, job: BackgroundJob, panel: Any = None) -> Updates:
         """Show a job's progress in `panel`, and then its outcome."""
         panel = panel or self.status
         previewed = None
@@ -160,7 +164,7 @@ class Page:
             if (preview := job.preview) and preview is not previewed:
                 updates[self.first_mask], previewed = views.first_mask(*preview), preview
             yield updates
-        updates = self._everything(desk)
+        updates = self._everything(workspace)
         error = job.outcome.exception()
         if isinstance(error, Cancelled):
             updates[panel] += views.messages(notes=["Cancelled."])
@@ -176,39 +180,39 @@ class Page:
             self.cancel: gr.update(interactive=busy),
         }
 
-    def _everything(self, desk: Desk) -> dict[Any, Any]:
+    def _everything(self, workspace: Workspace) -> dict[Any, Any]:
         return self._busy(False) | {
             self.status: "",
             self.first_mask: "",
-            self.verdict: views.verdict(desk),
-            self.player: views.player(desk),
-            self.details: views.details(desk),
-            self.saving: gr.update(visible=desk.answer is not None),
-            self.download: views.download(desk),
+            self.verdict: views.verdict(workspace),
+            self.player: views.player(workspace),
+            self.details: views.details(workspace),
+            self.saving: gr.update(visible=workspace.answer is not None),
+            self.download: views.download(workspace),
         }
 
 
-def _act(desk: Desk, asked: dict[str, Any], progress: Progress) -> None:
+def _act(workspace: Workspace, asked: dict[str, Any], progress: Progress) -> None:
     """Carry out a button in the answer or in the player."""
-    desk.check_showing(asked["revision"])
+    workspace.check_showing(asked["revision"])
     clicks = tuple(Click(float(x), float(y), bool(on)) for x, y, on in asked.get("clicks", ()))
     match asked["action"]:
         case "show":
-            desk.show(int(asked["value"]))
+            workspace.show(int(asked["value"]))
         case "choose":
-            desk.edit(editing.choose_candidate, asked["value"])
+            workspace.edit(editing.choose_candidate, asked["value"])
         case "keep":
-            desk.edit(editing.keep_match)
+            workspace.edit(editing.keep_match)
         case "remove":
-            desk.edit(editing.remove_instance, int(asked["value"]))
+            workspace.edit(editing.remove_instance, int(asked["value"]))
         case "undo":
-            desk.edit(editing.undo)
+            workspace.edit(editing.undo)
         case "add":
             prompt = Prompt(int(asked["frame"]), clicks=clicks)
-            desk.retrack(editing.add_instance, prompt, progress=progress)
+            workspace.retrack(editing.add_instance, prompt, progress=progress)
         case "refine":
             how = {"instance": asked["instance"], "onward": bool(asked["onward"])}
-            desk.retrack(editing.refine, int(asked["frame"]), clicks, progress=progress, **how)
+            workspace.retrack(editing.refine, int(asked["frame"]), clicks, progress=progress, **how)
 
 
 def _explain(error: BaseException) -> str:

@@ -11,7 +11,7 @@ from earmark.core.answer import VideoInfo
 from earmark.core.rle import Size
 from earmark.core.track import Track
 from earmark.exports import encode
-from earmark.exports.job import Job
+from earmark.exports.job import ExportJob
 from earmark.media.video import Video
 from earmark.protocols import Event, Progress
 from earmark.result import Result
@@ -37,7 +37,7 @@ def survey(footage: Video, progress: Progress) -> VideoInfo:
 
 
 def write(result: Result, path: Path, progress: Progress) -> Playable:
-    job = Job("a copy for the player", result.findings, result.footage, progress=progress)
+    job = ExportJob("a copy for the player", result.findings, result.footage, progress=progress)
     images = result.footage.frames(size=shown_size(result.video.size))
     encode.write_video(job, path, _SEEKABLE, job.counted(images))
     timing = encode.Timing.of(job)

@@ -49,8 +49,8 @@ def starts(request: Request, name: str) -> list[float]:
 @mine.get("/outlines/{revision}/{track}/{chunk}")
 def outlines(request: Request, revision: str, track: int, chunk: int) -> list[list[str]]:
     """Track 0 is the answer's, and the candidates' follow."""
-    desk = request.state.visitor.desk
-    answer = desk.answer if revision == desk.revision else None
+    workspace = request.state.visitor.workspace
+    answer = workspace.answer if revision == workspace.revision else None
     tracks = [answer.match, *(c.track for c in answer.reasons.candidates)] if answer else []
     if not (0 <= track < len(tracks) and chunk >= 0):
         raise HTTPException(404)
@@ -59,14 +59,14 @@ def outlines(request: Request, revision: str, track: int, chunk: int) -> list[li
 
 @mine.get("/download/{name}")
 def download(request: Request, name: str) -> FileResponse:
-    path = request.state.visitor.desk.download
+    path = request.state.visitor.workspace.download
     if path is None or path.name != name:
         raise HTTPException(404)
     return FileResponse(path, filename=name, headers=_PRIVATE)
 
 
 def _playable(request: Request, name: str) -> playback.Playable:
-    playable = request.state.visitor.desk.playable
+    playable = request.state.visitor.workspace.playable
     if playable is None or playable.path.parent.name != name:
         raise HTTPException(404)
     return playable

@@ -1,4 +1,4 @@
-"""A desk as HTML. Templates escape everything, so names and sentences stay text."""
+"""A workspace as HTML. Templates escape everything, so names and sentences stay text."""
 
 import base64
 from collections.abc import Iterable, Sequence
@@ -12,8 +12,8 @@ from earmark.core.track import Instance
 from earmark.exports.coverage import LOW_CONFIDENCE
 from earmark.exports.draw import COLOURS, overlay
 from earmark.studio import playback
-from earmark.studio.desk import Desk
-from earmark.studio.jobs import Job
+from earmark.studio.jobs import BackgroundJob
+from earmark.studio.workspace import Workspace
 
 
 def unsure(instance: Instance) -> list[tuple[int, int]]:
@@ -36,43 +36,43 @@ def _render(template: str, /, **values: object) -> str:
     return _pages.get_template(f"{template}.html").render(values)
 
 
-def verdict(desk: Desk) -> str:
-    answers = desk.result.answers if desk.result else ()
-    return _render("verdict", answers=answers, answer=desk.answer)
+def verdict(workspace: Workspace) -> str:
+    answers = workspace.result.answers if workspace.result else ()
+    return _render("verdict", answers=answers, answer=workspace.answer)
 
 
-def player(desk: Desk) -> str:
-    if not (desk.result and desk.playable):
+def player(workspace: Workspace) -> str:
+    if not (workspace.result and workspace.playable):
         return _render("player", view=None)
-    answer, (height, width) = desk.answer, desk.result.video.size
+    answer, (height, width) = workspace.answer, workspace.result.video.size
     instances = answer.match.instances if answer else ()
     view = {
-        "video": desk.playable.path.parent.name,
+        "video": workspace.playable.path.parent.name,
         "query": answer.id if answer else None,
         "width": width,
         "height": height,
-        "frames": len(desk.result.video.names),
+        "frames": len(workspace.result.video.names),
         "chunk": playback.CHUNK,
         "colours": _COLOURS,
-        "revision": desk.revision,
+        "revision": workspace.revision,
         "visible": sorted(a for i in instances for a in i.appearances()),
         "present": bool(answer and answer.present),
         "instances": len(answer.track.instances) if answer else 0,
     }
-    return _render("player", view=view, name=Path(desk.result.video.source or "").name)
+    return _render("player", view=view, name=Path(workspace.result.video.source or "").name)
 
 
-def details(desk: Desk) -> str:
-    return _render("details", answer=desk.answer) if desk.answer else ""
+def details(workspace: Workspace) -> str:
+    return _render("details", answer=workspace.answer) if workspace.answer else ""
 
 
-def download(desk: Desk) -> str:
-    if desk.download is None:
+def download(workspace: Workspace) -> str:
+    if workspace.download is None:
         return ""
-    return _render("download", name=desk.download.name, size=desk.download.stat().st_size)
+    return _render("download", name=workspace.download.name, size=workspace.download.stat().st_size)
 
 
-def working(job: Job) -> str:
+def working(job: BackgroundJob) -> str:
     return _render("working", event=job.event)
 
 

@@ -1,4 +1,4 @@
-"""Who has which desk and which uploads. A visitor is a browser, known by a cookie."""
+"""Who has which workspace and which uploads. A visitor is a browser, known by a cookie."""
 
 import secrets
 import threading
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from earmark.api import Earmark
-from earmark.studio.desk import Desk
+from earmark.studio.workspace import Workspace
 
 COOKIE = "earmark-visitor"
 IDLE_SECONDS = 4 * 3600
@@ -15,7 +15,7 @@ IDLE_SECONDS = 4 * 3600
 
 @dataclass
 class Visitor:
-    desk: Desk
+    workspace: Workspace
     uploads: set[str] = field(default_factory=set)
     seen: float = field(default_factory=time.monotonic)
 
@@ -28,8 +28,8 @@ class Visitors:
 
     def admit(self) -> str:
         token = secrets.token_urlsafe(24)
-        desk = Desk(self._engine, self._engine_lock, self._folder / secrets.token_hex(8))
-        self._by_token[token] = Visitor(desk)
+        workspace = Workspace(self._engine, self._engine_lock, self._folder / secrets.token_hex(8))
+        self._by_token[token] = Visitor(workspace)
         return token
 
     def find(self, token: str | None) -> Visitor | None:
@@ -48,6 +48,6 @@ class Visitors:
         for token, visitor in list(self._by_token.items()):
             if time.monotonic() - visitor.seen >= idle_for:
                 del self._by_token[token]
-                visitor.desk.close()
+                visitor.workspace.close()
                 for upload in list(visitor.uploads):
                     self.discard(visitor, upload)

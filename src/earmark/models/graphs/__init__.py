@@ -16,6 +16,7 @@ class Graph:
     free_axes: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # by input position
     small_weights: bool = False  # store weights as int8: less to load, the same arithmetic
     calibration: Callable[[], Iterable[tuple[np.ndarray, ...]]] | None = None  # compute in int8
+    exact: tuple[str, ...] = ()  # kinds of operation that are left out of int8
 
 
 def build(recipe: str, folder: Path) -> Graph:

@@ -30,6 +30,7 @@ def convert(graph: Graph) -> openvino.Model:
             nncf.Dataset(samples),
             subset_size=len(samples),
             model_type=nncf.ModelType.TRANSFORMER,
+            ignored_scope=nncf.IgnoredScope(types=list(graph.exact), validate=False),
         )
     return nncf.compress_weights(model)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,9 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 from transformers import DetrConfig, DetrForObjectDetection, ResNetConfig
 
+from earmark.models.detr import positions
 from earmark.models.graphs import Graph
-from earmark.models.graphs.pixels import IMAGENET, Normalise
+from earmark.models.graphs.pixels import IMAGENET, Normalise, calibration_pictures
 
 _BLOCKS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 # The checkpoints name timm's ResNet. transformers has the same network, and needs no torchvision.
@@ -58,7 +60,18 @@ def detector(folder: Path) -> Graph:
     if report["missing_keys"]:
         raise ValueError(f"the checkpoint lacks {min(report['missing_keys'])}")
     example = np.zeros((64, 96, 3), np.uint8), np.zeros((6, detr.config.d_model), np.float32)
-    return Graph(Detect(detr), example, {0: (0, 1), 1: (0,)})
+
+    def calibration() -> Iterator[tuple[np.ndarray, ...]]:
+        for (picture,) in calibration_pictures((384, 512)):
+            yield picture, positions(12, 16, detr.config.d_model)
+
+    return Graph(
+        Detect(detr),
+        example,
+        {0: (0, 1), 1: (0,)},
+        calibration=calibration,
+        exact=("MatMul", "ScaledDotProductAttention"),
+    )
 
 
 def _renamed(name: str) -> str:

@@ -31,7 +31,7 @@ class Encoder(nn.Module):
         self.position = nn.Buffer(position[:, middle_part, middle_part].contiguous())
         if side != sam.image_size:
             # Windows of 14 cells would be mostly padding here; the nearest that tile do as well.
-            window = next(n for n in (16, 14, 12, 20) if side // 16 % n == 0)
+            window = next(n for n in (16, 14, 12, 20, 10, 8) if side // 16 % n == 0)
             for block in self.blocks:
                 block.window_size = {14: window, 7: window // 2}.get(
                     block.window_size, block.window_size

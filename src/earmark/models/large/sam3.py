@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from earmark.cache.keys import code_of
 from earmark.core import rle
 from earmark.core.prompt import Prompt
 from earmark.core.rle import Image, Size
 from earmark.core.track import Instance
-from earmark.models.catalogue import fingerprint
 from earmark.models.hub import Checkpoint
 from earmark.models.large.pretrained import load_model, running
 from earmark.models.runtime import Runtime
@@ -30,7 +30,7 @@ class Sam3Tracker:
 
     @property
     def identity(self) -> str:
-        return f"sam3 {fingerprint(self.checkpoint)}"
+        return f"{self.checkpoint.fingerprint} {self.runtime.backend} {code_of(__name__)}"
 
     def track(self, frames: Sequence[Image], prompt: Prompt, tick: Callable[[], None]) -> Instance:
         from torch.nn.functional import interpolate

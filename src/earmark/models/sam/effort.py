@@ -1,5 +1,6 @@
 """How much work the tracker spends on a frame, and on which pixels."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,21 +16,29 @@ _STOCK_SIDE = 1024  # a crop needs no more detail than the stock model has
 
 @dataclass(frozen=True)
 class Effort:
-    sides: tuple[int, ...] = (256, 320, 384)  # the encoder's sizes; larger objects get larger
+    sides: tuple[int, ...] = (192, 256, 320, 384)  # the encoder's sizes; larger objects get larger
     context: float = 1.2  # a crop's size, in sizes of its object
     thinning: int = 2  # see `Sam.memorise`
     stride: int = 4  # the most frames from one full pass to the next
     tolerance: float = 0.85  # the IoU at which carried masks are trusted
+    slides: bool = True  # see `Template`
     precision: str = "int8"
+
+    def tolerance_for(self, area: float) -> float:
+        """Half a pixel along its outline is much of a small mask."""
+        return self.tolerance - min(3 / np.sqrt(area + 1), 0.2)
 
     def whole_frame(self, size: Size) -> View:
         return View((0, 0, size[1], size[0]), self.sides[-1])
 
-    def view_round(self, box: Box, size: Size) -> View:
-        """An object's first view, which sets the encoder's size for its whole track."""
+    def side_for(self, box: Box, size: Size, sharper: bool = False) -> int:
+        """The encoder's size for an object; with `sharper`, the next one up."""
         share = np.sqrt(self._crop_extent(extent(box), size).prod() / np.prod(size))
-        side = next((side for side in self.sides if side >= _STOCK_SIDE * share), self.sides[-1])
-        return self.view(centre(box), extent(box), size, side)
+        step = bisect_left(self.sides, _STOCK_SIDE * share) + sharper
+        return self.sides[min(step, len(self.sides) - 1)]
+
+    def view_round(self, box: Box, size: Size) -> View:
+        return self.view(centre(box), extent(box), size, self.side_for(box, size))
 
     def view(self, middle: np.ndarray, object_extent: np.ndarray, size: Size, side: int) -> View:
         """A crop round an object, slid into the frame. Objects that fill the frame share it."""
@@ -45,7 +54,7 @@ class Effort:
 
 
 EFFORTS = {
-    "fast": Effort(sides=(256,), stride=8, tolerance=0.75),
+    "fast": Effort(sides=(192, 256), stride=8, tolerance=0.75),
     "balanced": Effort(),
-    "best": Effort(sides=(384, 512), stride=1),
+    "best": Effort(sides=(384, 512), stride=1, slides=False),
 }

@@ -1,23 +1,31 @@
-"""Follows one object in one direction of time, with bounded state."""
+"""One object on its way through a video: its memories, its course, and where to look for it."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from earmark.core import identity
 from earmark.core.boxes import centre, extent
 from earmark.core.rle import Image, Size
-from earmark.models.sam import flow
+from earmark.models.sam.contest import Claim
 from earmark.models.sam.network import RECENT_POINTERS, Features, Guess, Memory
-from earmark.models.sam.patch import Patch, overlap
+from earmark.models.sam.patch import Patch
 from earmark.models.sam.start import Start
+from earmark.models.sam.template import Template
+from earmark.protocols import Matcher
 
-_LOST_THREAD = 0.5  # carried masks that agree less than this: the stride was too long
-_CAREFUL_STEPS = 4
 _WIDER = 1.7
-_GLANCE = 6  # the most frames between looks for a lost object; then the whole frame is searched
+_UNLIKE = 0.5  # what has only just vanished may look this little like itself
 _EXPECTATION = 0.25  # how much a guess gains by lying where the object was heading
+_SURPRISE = 0.15  # an IoU with the expected mask below this calls for proof of identity
+_CLEAR = 0.5  # the quality below which a mask is not memorised
+_DOUBTFUL = 0.85  # below this a mask gets a sharper look next, and may not swell the memory
+_SWOLLEN = 1.4  # times the area that was last memorised
+_WARY_FRAMES, _UNCHANGED = 12, 0.6  # for this long after a cut, a lesser IoU calls for proof
+_LONGEST_COAST = 12  # frames for which a hidden object is expected to keep its course
+_SHRINKING = 0.1  # how far a frame's bounds draw in the hull
 
 
 @dataclass(frozen=True)
@@ -35,147 +43,185 @@ class Look:
     """One full pass over a frame."""
 
     features: Features
-    guess: Guess
+    claim: Claim
 
-    @property
-    def sighting(self) -> Sighting:
-        return Sighting.of(self.guess)
+
+@dataclass(frozen=True)
+class _Picture:
+    """A frame on which the object was outlined."""
+
+    image: Image
+    patch: Patch
+    matcher: Matcher
+
+    @cached_property
+    def appearance(self) -> np.ndarray:
+        return self.matcher.embed(self.image, self.patch.on(self.image))
+
+    @cached_property
+    def template(self) -> Template:
+        return Template(self.image, self.patch)
 
 
 class Follower:
-    def __init__(self, start: Start) -> None:
-        self._start, self._sam, self._effort = start, start.sam, start.effort
+    def __init__(self, start: Start, matcher: Matcher) -> None:
+        self._sam, self._effort, self._matcher = start.sam, start.effort, matcher
         self._recent: deque[Memory] = deque(maxlen=RECENT_POINTERS)
-        self.last = Sighting.of(start.guess)
-        self._extent = extent(start.guess.patch.bounds)  # shrinks slowly, to ride out occlusion
         self._velocity = np.zeros(2)
-        self._unseen = 0  # frames since `last`
-        self._astray = False  # a cut has passed since `last`
-        self._stride, self._careful = 1, 0
+        self._steps = self._wary = 0
+        self.stride = 1  # frames from one pass to the next
+        self.unseen = 0  # frames since `last`
+        self.restart(start)
 
-    def advance(self, frames: Sequence[Image]) -> Iterator[Sighting | None]:
-        """One item for each frame but the first, which is where the follower now stands."""
-        at = 0
-        while at < len(frames) - 1:
-            stretch = frames[at : at + self._stride + 1]
-            found = self._seek(stretch) if self._unseen else self._step(stretch)
-            at += len(found)
-            yield from found
+    def restart(self, start: Start) -> None:
+        """Take a new prompt's mask as the truth about this object."""
+        self._start, self.last = start, Sighting.of(start.guess)
+        self._recent.clear()
+        self._first = self._latest = self._clearest = self._picture(start.image, start.guess.patch)
+        # The hull holds the parts that an occluder hides, so it follows the bounds inward slowly.
+        self._hull = np.array(start.guess.patch.bounds)
+        self._usual_area = self._memorised_area = start.guess.patch.area
+        self.unseen, self.astray = 0, False  # astray: a cut has passed since `last`
 
-    def lose(self) -> None:
-        self._astray, self._unseen, self._stride, self._careful = True, 1, 1, 0
-        self._velocity = np.zeros(2)
+    @property
+    def has_left(self) -> bool:
+        """Whether it vanished while sliding out of the frame."""
+        low, high = np.reshape(self.last.patch.bounds, (2, 2))
+        at_edge = min(*low, *(self._start.image.shape[1::-1] - high)) < 3
+        return bool(self.unseen and at_edge and self.last.patch.area < 0.8 * self._usual_area)
 
-    def _step(self, frames: Sequence[Image]) -> list[Sighting | None]:
-        """Pass over the last frame and fill in the others, or else go one frame only."""
-        gap = len(frames) - 1
-        look = self._look(frames[-1], self._expected(gap))
-        if gap == 1:
-            self._careful = max(self._careful - 1, 0)
-            self._stride = 1 if self._careful else min(2, self._effort.stride)
-            return [self._settle(look, gap)]
-        if look:
-            _, agreement = middle = self._carry(frames, self.last, look.sighting)
-            if agreement >= _LOST_THREAD:
-                filled = self._fill(frames, self.last, look.sighting, middle)
-                smooth = agreement >= self._effort.tolerance
-                self._stride = min(2 * gap if smooth else max(gap // 2, 2), self._effort.stride)
-                return [*filled, self._settle(look, gap)]
-        self._careful = _CAREFUL_STEPS
-        return self._step(frames[:2])
+    def expected(self, gap: int) -> Patch:
+        return self.last.patch.moved(self._travel(gap))
 
-    def _seek(self, frames: Sequence[Image]) -> list[Sighting | None]:
-        """While the object is hidden, glance ahead; once it shows, go back to where it came out."""
-        gap = len(frames) - 1
-        look = None if self._astray else self._look(frames[-1], self._expected(gap))
-        if not look and (self._astray or self._unseen + gap > _GLANCE):
-            look = self._search(frames[-1])
-        found = [self._settle(look, gap)]
-        for image in frames[-2:0:-1]:
-            later = found[0]
-            earlier = self._look(image, later.patch) if later else None
-            found.insert(0, earlier.sighting if earlier else None)
-        self._careful = _CAREFUL_STEPS
-        self._stride = min(1 + self._unseen // 2, _GLANCE)
-        return found
+    def slide(self, image: Image, gap: int) -> Sighting | None:
+        """The sighting on a frame where the object has not changed."""
+        if self.unseen or self.astray or not self._effort.slides:
+            return None
+        patch = self._latest.template.find(image, self.expected(gap))
+        return Sighting(patch, self.last.confidence) if patch else None
 
-    def _search(self, image: Image) -> Look | None:
+    def look(self, image: Image, gap: int, expected: Patch | None = None) -> Look | None:
+        """A full pass where the object should be; a wider one if it is not all there."""
+        size, expected = image.shape[:2], expected or self.expected(gap)
+        hull = self._hull + np.tile(centre(expected.bounds) - centre(self.last.patch.bounds), 2)
+        middle, reach = (hull[:2] + hull[2:]) / 2, hull[2:] - hull[:2]
+        reach = np.maximum(reach, extent(expected.bounds))
+        side = self._effort.side_for(self.last.patch.bounds, size, self.last.confidence < _DOUBTFUL)
+        look: Look | None = None
+        view = None
+        for widening in (_WIDER,) if self.unseen else (1, _WIDER):
+            if view == (view := self._effort.view(middle, reach * widening, size, side)):
+                break
+            narrow = look
+            if look := self._look_in(self._sam.encode(image, view), expected):
+                if narrow:  # a wider view can also take in a neighbour
+                    look = Look(look.features, look.claim.backed_by(narrow.claim))
+                if not _runs_off(look.claim.best.patch, size):
+                    break
+                middle = centre(look.claim.best.patch.bounds)
+        return look
+
+    def search(self, image: Image) -> Look | None:
+        """A look anywhere in the frame, which only the object's appearance can vouch for."""
         match = self._start.search(image)
-        if match and (self._astray or _could_return(self.last.patch, match, image.shape[:2])):
-            return self._look(image, match)
+        if match and (self.astray or _could_return(self.last.patch, match, image.shape[:2])):
+            look = self.look(image, 0, match)
+            needed = identity.AFTER_CUT if self.astray else identity.SAME_LOOKS
+            if look and self.likeness(image, look.claim.best.patch) >= needed:
+                return look
         return None
 
-    def _fill(
-        self,
-        frames: Sequence[Image],
-        first: Sighting,
-        last: Sighting,
-        carried: tuple[Patch, float] | None = None,
-    ) -> list[Sighting]:
-        """Sightings strictly between two known ones, halving the gap each time."""
-        if len(frames) < 3:
-            return []
-        half = len(frames) // 2
-        patch, agreement = carried or self._carry(frames, first, last)
-        middle = Sighting(patch, min(first.confidence, last.confidence))
-        if agreement < self._effort.tolerance and (
-            look := self._look(frames[half], patch if patch.area else first.patch)
+    def believes(self, image: Image, look: Look, guess: Guess, gap: int) -> bool:
+        """Whether a guess is this object. SAM takes whatever is most like it, if it has gone."""
+        places = self.expected(gap), self.last.patch
+        # In a dissolve, SAM slips to the next shot's object some frames after the cut.
+        if self.astray or (self._wary > 0 and max(map(guess.patch.iou, places)) < _UNCHANGED):
+            return self.likeness(image, guess.patch) >= identity.AFTER_CUT
+        if not self.unseen and max(map(guess.patch.iou, places)) >= _SURPRISE:
+            return True
+        if self.likeness(image, guess.patch) < (
+            identity.ALIKE if self.has_left or self.unseen > 2 else _UNLIKE
         ):
-            middle = look.sighting
-        before = self._fill(frames[: half + 1], first, middle)
-        return [*before, middle, *self._fill(frames[half:], middle, last)]
+            return False
+        return not self._was_elsewhere(look.features, guess)
 
-    def _carry(
-        self, frames: Sequence[Image], first: Sighting, last: Sighting
-    ) -> tuple[Patch, float]:
-        half = len(frames) // 2
-        ends = (frames[0], first.patch), (frames[-1], last.patch)
-        return flow.between(ends[0], frames[half], ends[1], half / (len(frames) - 1))
-
-    def _expected(self, gap: int) -> Patch:
-        return self.last.patch.moved(self._velocity * min(gap + self._unseen, 12))
-
-    def _look(self, image: Image, expected: Patch) -> Look | None:
-        """A full pass where the object should be; a wider one if it is not all there."""
-        size, side = image.shape[:2], self._start.view.side
-        middle, reach = centre(expected.bounds), np.maximum(self._extent, extent(expected.bounds))
-        look = None
-        for widening in (_WIDER,) if self._unseen else (1, _WIDER):
-            view = self._effort.view(middle, reach * widening, size, side)
-            if look and view == look.features.view:
-                break
-            look = self._look_in(self._sam.encode(image, view), expected)
-            if look.guess.is_there:
-                if not _is_cut(look.guess.patch, size):
-                    break
-                middle = centre(look.guess.patch.bounds)
-        return look if look and look.guess.is_there else None
-
-    def _look_in(self, features: Features, expected: Patch) -> Look:
-        guesses = self._sam.recall(features, self._start.anchor, list(self._recent))
-        heading = expected.over(features.view.box, features.fine.shape[:2])
-        best = max(
-            guesses, key=lambda g: g.quality + _EXPECTATION * overlap(g.patch.logits, heading)
+    def strength(self, image: Image, guess: Guess, gap: int) -> float:
+        """How good this object's claim to a mask is, against a rival's."""
+        growth = abs(np.log(guess.patch.area / self._usual_area))
+        return (
+            Sighting.of(guess).confidence
+            + guess.patch.iou(self.expected(gap)) * (not self.unseen)
+            + 2 * self.likeness(image, guess.patch)
+            - 0.3 * growth
+            - 0.5 * np.log(self._first.patch.area)  # a large object swallows a small one
         )
-        return Look(features, best)
 
-    def _settle(self, look: Look | None, gap: int) -> Sighting | None:
-        """Move on to a frame, and remember what was seen there."""
-        if look is None:
-            self._unseen += gap
-            return None
-        step = self._recent[0].step + 1 if self._recent else 1
+    def likeness(self, image: Image, patch: Patch) -> float:
+        appearance = self._picture(image, patch).appearance
+        return max(float(known.appearance @ appearance) for known in (self._first, self._clearest))
+
+    def remember(self, image: Image, look: Look, guess: Guess) -> None:
+        self._latest = self._picture(image, guess.patch)
+        swollen = guess.patch.area > _SWOLLEN * self._memorised_area
+        if guess.quality < (_DOUBTFUL if swollen else _CLEAR):
+            return
+        if guess.patch.area >= 0.8 * self._usual_area:
+            self._clearest = self._latest
+        self._steps += 1
+        self._memorised_area = max(guess.patch.area, 0.95 * self._memorised_area)
         self._recent.appendleft(
-            self._sam.memorise(look.features, look.guess, step, self._effort.thinning)
+            self._sam.memorise(look.features, guess, self._steps, self._effort.thinning)
         )
-        bounds = look.guess.patch.bounds
-        velocity = (centre(bounds) - centre(self.last.patch.bounds)) / (gap + self._unseen)
-        if self._unseen:
-            velocity = self._velocity  # where it came back says little about where it is going
-        self._velocity = velocity if step == 1 else (velocity + self._velocity) / 2
-        self._extent = np.maximum(extent(bounds), self._extent * 0.96**gap)
-        self.last, self._unseen, self._astray = look.sighting, 0, False
-        return self.last
+
+    def move_on(self, sighting: Sighting | None, gap: int) -> None:
+        self._wary -= gap
+        if sighting is None:
+            self.unseen += gap
+            return
+        bounds = np.array(sighting.patch.bounds)
+        if self.astray or not sighting.patch.touches(self.expected(gap), 1):
+            self._hull = bounds
+        else:
+            hull = self._hull + np.tile(self._travel(gap), 2)
+            hull += (bounds - hull) * (1 - (1 - _SHRINKING) ** gap)
+            self._hull = np.append(np.minimum(hull, bounds)[:2], np.maximum(hull, bounds)[2:])
+        if not (self.unseen or self.astray):  # where it came back says little about its course
+            velocity = (centre(sighting.patch.bounds) - centre(self.last.patch.bounds)) / gap
+            self._velocity = (velocity + self._velocity) / 2 if self._velocity.any() else velocity
+        self._usual_area += (sighting.patch.area - self._usual_area) * (1 - 0.85**gap)
+        self.last, self.unseen, self.astray = sighting, 0, False
+
+    def cut(self) -> None:
+        self.astray, self._velocity, self._wary = True, np.zeros(2), _WARY_FRAMES
+        self._clearest = self._first  # a later picture may be from inside a dissolve
+
+    def _travel(self, gap: int) -> np.ndarray:
+        return self._velocity * min(gap + self.unseen, _LONGEST_COAST)
+
+    def _picture(self, image: Image, patch: Patch) -> _Picture:
+        return _Picture(image, patch, self._matcher)
+
+    def _look_in(self, features: Features, expected: Patch) -> Look | None:
+        guesses = self._sam.recall(features, self._start.anchor, list(self._recent))
+        guesses = [guess for guess in guesses if guess.is_there]
+        largest = 1.15 * max(self._usual_area, expected.area)
+        merits = [
+            guess.quality
+            + _EXPECTATION
+            * (guess.patch.iou(expected) - max(np.log(guess.patch.area / largest), 0))
+            for guess in guesses
+        ]
+        claim = Claim(guesses, merits, expected, self._usual_area)
+        return Look(features, claim) if guesses else None
+
+    def _was_elsewhere(self, features: Features, guess: Guess) -> bool:
+        """Whether a guess, followed back to a frame that showed the object, is a neighbour."""
+        then = self._clearest
+        memory = self._sam.memorise(features, guess, 0, self._effort.thinning)
+        guesses = self._sam.recall(self._sam.encode(then.image, features.view), memory, [])
+        back = max(guesses, key=lambda each: each.quality)
+        shared = back.patch.shared_area(then.patch)
+        return back.is_there and back.quality > 0.7 and shared < 0.2 * back.patch.area
 
 
 def _could_return(last: Patch, now: Patch, size: Size) -> bool:
@@ -186,7 +232,7 @@ def _could_return(last: Patch, now: Patch, size: Size) -> bool:
     return not (((low < 0.03) & (middle > 0.6)) | ((high > 0.97) & (middle < 0.4))).any()
 
 
-def _is_cut(patch: Patch, size: Size) -> bool:
+def _runs_off(patch: Patch, size: Size) -> bool:
     """Whether a mask runs into an edge of its view that is not an edge of the frame."""
     mask = patch.logits > 0
     touches = [mask[:, 0].any(), mask[0].any(), mask[:, -1].any(), mask[-1].any()]

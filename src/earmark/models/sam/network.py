@@ -1,6 +1,6 @@
 """SAM 2.1's four networks, and the memories that pass between frames."""
 
-import hashlib
+import zlib
 from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ RECENT_MEMORIES = 6
 RECENT_POINTERS = 15
 _ANCHOR_SLOT = 6  # the prompted frame's place in SAM's table of ages
 _NO_POINT = (0, 0, -1)
-_SHARED_BYTES = 128 << 20
+_SHARED_VIEWS = 16
 _TOKEN_STEP = 192
 _IGNORED = -1e4  # the log-weight of padding
 
@@ -53,22 +53,20 @@ class Memory:
 class Sam:
     def __init__(self, networks: Networks, precision: str) -> None:
         self._networks, self._precision = networks, precision
-        self._shared: OrderedDict[bytes, Features] = OrderedDict()
+        self._shared: OrderedDict[tuple[int, int, View], Features] = OrderedDict()
 
     def recipes(self, sides: Sequence[int]) -> list[str]:
         heads = [f"sam_heads.{name}" for name in ("attend", "decode", "memorise")]
         return [*map(self._encoder, sides), *heads]
 
     def encode(self, image: Image, view: View) -> Features:
-        """Objects that are seen through the whole frame share one pass over it."""
+        """Objects that are seen through one view share a pass over it."""
         pixels = stretch(image, view.box, (view.side, view.side))
-        encoder = self._networks[self._encoder(view.side)]
-        if view.box != (0, 0, *image.shape[1::-1]):
-            return Features(view, *encoder(pixels))
-        key = hashlib.sha256(pixels.data).digest() + repr(view).encode()
-        features = self._shared.pop(key, None) or Features(view, *encoder(pixels))
+        key = zlib.crc32(pixels.data), zlib.adler32(pixels.data), view
+        features = self._shared.pop(key, None)
+        features = features or Features(view, *self._networks[self._encoder(view.side)](pixels))
         self._shared[key] = features
-        while len(self._shared) * 4 * features.coarse.nbytes > _SHARED_BYTES:
+        if len(self._shared) > _SHARED_VIEWS:
             self._shared.popitem(last=False)
         return features
 

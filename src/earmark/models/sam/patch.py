@@ -24,6 +24,11 @@ class Patch:
             (0, 0, mask.shape[1], mask.shape[0]), np.where(mask, SURE, -SURE).astype(np.float32)
         )
 
+    @classmethod
+    def of_runs(cls, runs: Rle, size: Size) -> "Patch":
+        x0, y0, x1, y1 = inside(np.add(rle.box(runs, size), (-2, -2, 2, 2)), size)
+        return cls((x0, y0, x1, y1), cls.of(rle.decode(runs, size)[y0:y1, x0:x1]).logits)
+
     @cached_property
     def area(self) -> float:
         return float(np.count_nonzero(self.logits > 0) * self._pitch.prod())
@@ -53,6 +58,28 @@ class Patch:
 
     def holds(self, x: float, y: float) -> bool:
         return bool(self.over((x, y, x + 1, y + 1), (1, 1))[0, 0] > 0)
+
+    def touches(self, other: "Patch", slack: float = 0) -> bool:
+        """Whether the bounds meet, or lie within `slack` times this one's size of each other."""
+        (x0, y0, x1, y1), (left, top, right, bottom) = self.bounds, other.bounds
+        gap = max(left - x1, x0 - right, top - y1, y0 - bottom)
+        return gap < slack * max(x1 - x0, y1 - y0)
+
+    def shared_area(self, other: "Patch") -> float:
+        if not self.touches(other):
+            return 0.0
+        both = (self.logits > 0) & (other.over(self.box, self.logits.shape) > 0)
+        return float(np.count_nonzero(both) * self._pitch.prod())
+
+    def iou(self, other: "Patch") -> float:
+        shared = self.shared_area(other)
+        return shared / (self.area + other.area - shared) if shared else 0.0
+
+    def without(self, other: "Patch") -> "Patch":
+        """Less the other's pixels, and the slivers that this leaves along their common edge."""
+        logits = np.minimum(self.logits, -other.over(self.box, self.logits.shape))
+        solid = cv2.morphologyEx((logits > 0).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
+        return Patch(self.box, np.where(solid, logits, -np.abs(logits)))
 
     def moved(self, shift: np.ndarray) -> "Patch":
         x0, y0, x1, y1 = (np.array(self.box) + np.tile(shift, 2)).tolist()

@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from earmark.core import boxes, colour, rle
+from earmark.core import boxes, rle
 from earmark.core.prompt import Click, Prompt
 from earmark.core.rle import Box, Image, Mask
 from earmark.models.sam.effort import Effort
@@ -16,6 +16,7 @@ from earmark.models.sam.patch import SURE, Patch, overlap
 from earmark.models.sam.view import View
 
 _PROMPT_CONTEXT = 1.5  # with no memory yet, SAM needs more of the surroundings
+_WHOLE = 1.2  # how much the largest guess gains where clicks alone leave the extent open
 _CONVINCING = 0.6  # the quality at which a match elsewhere in the frame is taken seriously
 
 
@@ -37,15 +38,8 @@ class Start:
         return self._memory_in(self.view)
 
     def search(self, image: Image) -> Patch | None:
-        """The object anywhere in a frame, unless a look-alike could be mistaken for it."""
-        match = None if self._has_twin else self._match(image)
-        if match and colour.palette(image, match.on(image)) @ self._palette >= colour.ALIKE:
-            return match
-        return None
-
-    @cached_property
-    def _palette(self) -> np.ndarray:
-        return colour.palette(self.image, self.guess.patch.on(self.image))
+        """The best match anywhere in a frame, unless a look-alike could be mistaken for it."""
+        return None if self._has_twin else self._match(image)
 
     @cached_property
     def _has_twin(self) -> bool:
@@ -72,7 +66,7 @@ def start_from(sam: Sam, effort: Effort, image: Image, prompt: Prompt) -> Start 
     """None when the prompt shows nothing."""
     size, box, clicks = image.shape[:2], prompt.box, prompt.clicks
     if prompt.mask and rle.area(prompt.mask, size):
-        mask = Patch.of(rle.decode(prompt.mask, size))
+        mask = Patch.of_runs(prompt.mask, size)
         if not clicks:
             features = sam.encode(image, effort.view_round(mask.bounds, size))
             return Start(sam, effort, image, sam.from_mask(features, mask))
@@ -104,7 +98,11 @@ def _best_guess(sam: Sam, features: Features, box: Box | None, clicks: Sequence[
     def merit(guess: Guess) -> float:
         patch = guess.patch
         crisp = overlap(patch.logits - 1, patch.logits + 1)
-        filling = float(boxes.iou(box, patch.bounds)) + 0.5 * patch.area / largest if box else 0
+        filling = (
+            float(boxes.iou(box, patch.bounds)) + 0.5 * patch.area / largest
+            if box
+            else _WHOLE * patch.area / largest
+        )
         obeyed = sum(patch.holds(click.x, click.y) == click.on_object for click in clicks)
         return guess.quality + 0.5 * crisp + filling + 2 * obeyed
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from earmark.config import Settings
-from earmark.models.shelf import Shelf
+from earmark.models.model_pool import ModelPool
 from earmark.pipeline.large.generators import (
     EndToEnd,
     FrameLevel,
@@ -13,14 +13,14 @@ from earmark.pipeline.large.generators import (
     PointGuided,
     Structured,
 )
+from earmark.pipeline.large.gpu_swap import GpuSwap
 from earmark.pipeline.large.questions import ChatDetector, ChatPointer
 from earmark.pipeline.large.scorers import DirectScorer, VisualScorer
-from earmark.pipeline.large.turns import InTurn
 from earmark.pipeline.roles import Generator, Scorer
 
 
 def large_parts(
-    models: Mapping[str, Any], settings: Settings, shelf: Shelf
+    models: Mapping[str, Any], settings: Settings, pool: ModelPool
 ) -> tuple[dict[str, Generator], dict[str, Scorer], dict[str, tuple[str, ...]]]:
     """The generators and scorers that `models` allow, and the roles that each of them uses."""
     generators: dict[str, Generator] = {}
@@ -28,9 +28,9 @@ def large_parts(
     uses: dict[str, tuple[str, ...]] = {}
 
     def add(parts: dict[str, Any], name: str, part: Any, *roles: str) -> None:
-        uses[name] = tuple(role for role in ("tracker", *roles) if role in models)
-        make_room = partial(shelf.keep_only, [models[role] for role in uses[name]])
-        parts[name] = InTurn(part, make_room) if settings.staged else part
+        uses[name] = tuple(role for role in ("tracker", "matcher", *roles) if role in models)
+        make_room = partial(pool.keep_only, [models[role] for role in uses[name]])
+        parts[name] = GpuSwap(part, make_room) if settings.staged else part
 
     # A chat model can stand in for a pointer or a detector.
     pointer, grounder = models.get("pointer"), models["grounder"]

@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
-from earmark.core import cast, constraints, correction
+from earmark.core import constraints, correction, identity
 from earmark.core.prompt import Click, Prompt
 from earmark.core.query import Query, Thing
-from earmark.core.rle import Image, Size
+from earmark.core.rle import Box, Image, Rle, Size
 from earmark.core.track import Instance
+from earmark.evidence.motion import path_of
 from earmark.models.large.chat import Chat, plain
 from earmark.models.large.replies import Point
+from earmark.objects.census import fill
+from earmark.objects.scene import Scene
+from earmark.objects.table import ObjectTable
+from earmark.pipeline.large.pictures import spread
 from earmark.pipeline.large.questions import MAX_OBJECTS, choose, locate
 from earmark.pipeline.roles import Proposal
-from earmark.pipeline.scene import Scene
-from earmark.protocols import Detector, Tracker
+from earmark.protocols import Detection, Detector, Tracker
 
 _ENOUGH_POINTS = 0.7  # the share of an object's points that a good track covers
 
@@ -62,7 +67,7 @@ class FrameLevel:
         what = f'what "{plain(query.text)}" refers to'
         prompts = [
             Prompt(frame, box)
-            for frame in scene.keyframes
+            for frame in spread(scene.spaced(2))
             for box in locate(self.chat, scene.frames[frame], what)
         ]
         instances = scene.follow_all(prompts)
@@ -78,11 +83,13 @@ class Structured:
     chat: Chat
 
     def propose(self, scene: Scene, query: Query) -> Proposal:
-        lookalikes = _lookalikes(scene, self.detector, query.subjects)
-        if not lookalikes:
-            return Proposal()
-        chosen = choose(self.chat, scene, query.text, lookalikes)
-        return Proposal(tuple(chosen), lookalikes=tuple(lookalikes))
+        tables = [_table(scene, self.detector, subject) for subject in query.subjects]
+        found = identity.distinct((o.instance for t in tables for o in t.objects), scene.size)
+        # More numbers than this on one picture cannot be read.
+        batches = (found[at : at + MAX_OBJECTS] for at in range(0, len(found), MAX_OBJECTS))
+        chosen = [i for batch in batches for i in choose(self.chat, scene, query.text, batch)]
+        notes = tuple(note for table in tables for note in table.notes)
+        return Proposal(tuple(chosen), False, tuple(found), tuple(found), notes)
 
 
 @dataclass(frozen=True)
@@ -94,8 +101,11 @@ class Measured:
     def propose(self, scene: Scene, query: Query) -> Proposal:
         chosen: list[Instance] = []
         for subject in query.subjects:
-            if instances := _lookalikes(scene, self.detector, [subject]):
-                wanted, paths = correction.wanted(subject), [*map(scene.path, instances)]
+            if instances := [o.instance for o in _table(scene, self.detector, subject).objects]:
+                wanted, paths = (
+                    correction.wanted(subject),
+                    [*map(partial(path_of, scene), instances)],
+                )
                 meant = correction.meant(
                     constraints.judge(query.constraints, paths, wanted), wanted
                 )
@@ -112,18 +122,26 @@ class EndToEnd:
         return Proposal((instance,), merged=True) if instance.masks else Proposal()
 
 
-def _lookalikes(scene: Scene, detector: Detector, subjects: Sequence[Thing]) -> list[Instance]:
-    """Every instance of the subjects, the surest first."""
-    found = [
-        (detection.score, Prompt(frame, detection.box))
-        for subject in subjects
-        for frame in scene.keyframes
-        for detection in detector.detect(scene.frames[frame], subject.phrase or "object")[
-            :MAX_OBJECTS
-        ]
-    ]
-    found.sort(key=lambda pair: -pair[0])
-    return scene.follow_all([prompt for _, prompt in found])[:MAX_OBJECTS]
+@dataclass(frozen=True)
+class _PhraseSearch:
+    scene: Scene
+    detector: Detector
+    phrase: str
+
+    def detect(self, frame: int, novel: Sequence[Box] | None) -> list[Detection]:
+        return self.detector.detect(self.scene.frames[frame], self.phrase)
+
+    def outline(self, frame: int, detection: Detection) -> Rle | None:
+        return self.scene.outline(Prompt(frame, detection.box))
+
+    def accepts(self, frame: int, detection: Detection, runs: Rle) -> bool:
+        return True
+
+
+def _table(scene: Scene, detector: Detector, subject: Thing) -> ObjectTable:
+    """It is held only for this job, since a detector on a server has no fingerprint."""
+    search = _PhraseSearch(scene, detector, subject.phrase or "object")
+    return scene.memo.hold(("table", id(detector), search.phrase), lambda: fill(scene, search))
 
 
 def _most_voted(
@@ -139,4 +157,10 @@ def _most_voted(
 
 def _votes(instance: Instance, prompts: Sequence[Prompt], size: Size) -> int:
     """On how many frames a prompt lands on the instance."""
-    return len({prompt.frame for prompt in prompts if cast.shows(prompt, instance, size)})
+    return len(
+        {
+            prompt.frame
+            for prompt in prompts
+            if identity.marks(prompt, instance.masks.get(prompt.frame), size)
+        }
+    )

@@ -9,6 +9,7 @@ from earmark.core import rle
 from earmark.core.rle import Image
 from earmark.core.track import Instance
 from earmark.models.large.chat import Part
+from earmark.objects import footage
 
 CLIP_FRAMES = 8
 CLIP_SIDE = 640  # about 230 tokens a frame for Qwen3-VL
@@ -17,10 +18,8 @@ RED = (255, 0, 0)
 _COLOURS = (RED, (0, 90, 255), (0, 160, 0), (200, 0, 200), (230, 120, 0), (0, 150, 150))
 
 
-def spread(frames: Sequence[int], count: int = CLIP_FRAMES) -> list[int]:
-    """Up to `count` of the frames, evenly spaced from the first to the last."""
-    positions = np.linspace(0, len(frames) - 1, min(count, len(frames))).round().astype(int)
-    return [frames[position] for position in positions]
+def spread(frames: Sequence[int]) -> list[int]:
+    return footage.spread(frames, CLIP_FRAMES)
 
 
 def shrunk(image: Image, side: int) -> Image:

@@ -7,8 +7,8 @@ from earmark.core.rle import Box, Image
 from earmark.core.track import Instance
 from earmark.models.large import replies
 from earmark.models.large.chat import Chat, plain
+from earmark.objects.scene import Scene
 from earmark.pipeline.large.pictures import FRAME_SIDE, clip, shrunk, spread
-from earmark.pipeline.scene import Scene
 from earmark.protocols import Detection
 
 MAX_OBJECTS = 16

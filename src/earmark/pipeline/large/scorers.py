@@ -7,9 +7,9 @@ from earmark.core.query import Query
 from earmark.core.track import Track
 from earmark.models.large import replies
 from earmark.models.large.chat import Chat, Part, Sound, plain
+from earmark.objects.scene import Scene
 from earmark.pipeline.large.pictures import clip, spread
 from earmark.pipeline.roles import Score
-from earmark.pipeline.scene import Scene
 from earmark.protocols import Samples
 
 SURE_MISFIT = 0.1

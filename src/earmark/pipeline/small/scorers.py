@@ -7,12 +7,16 @@ import numpy as np
 from earmark.core.constraints import judge
 from earmark.core.query import Constraint, Kind, Query
 from earmark.core.track import Track
+from earmark.evidence.motion import path_of
+from earmark.evidence.noun import noun_score
+from earmark.evidence.object_features import ObjectFeatures
+from earmark.evidence.shortlist import Shortlist
+from earmark.evidence.traits import description, traits
+from earmark.models.siglip import SIGLIP_SCALE
+from earmark.objects.scene import Scene
+from earmark.objects.scene_features import Models, SceneFeatures
+from earmark.objects.vocabulary import DECOYS, a, relatives
 from earmark.pipeline.roles import Score
-from earmark.pipeline.scene import Scene
-from earmark.pipeline.small.likeness import SIGLIP_SCALE, likeness
-from earmark.pipeline.small.sight import Eyes, Looks, Sight
-from earmark.pipeline.small.traits import description, traits
-from earmark.pipeline.small.vocabulary import DECOYS, a, relatives
 from earmark.protocols import Samples
 
 _UNLIKE = -0.5  # log-odds below which a score names a misfit
@@ -26,28 +30,31 @@ _DECOY_MOTIONS = (
 
 @dataclass(frozen=True)
 class _Scorer:
-    eyes: Eyes
+    models: Models
 
-    def subject_of(self, scene: Scene, query: Query, track: Track) -> Looks:
+    def subject_of(self, scene: Scene, query: Query, track: Track) -> ObjectFeatures:
         """Of several instances, the one most like the first subject stands for them all."""
-        sight, noun = Sight(self.eyes, scene), query.subjects[0].noun
-        found = [sight.looks(instance) for instance in track.instances if instance.masks]
-        return max(found, key=lambda looks: likeness(looks, noun).value)
+        shortlist = self.shortlist(scene, query)
+        found = [ObjectFeatures.of(shortlist.features, i) for i in track.instances if i.masks]
+        return max(found, key=shortlist.noun_score)
+
+    def shortlist(self, scene: Scene, query: Query) -> Shortlist:
+        return Shortlist.of(SceneFeatures(self.models, scene), query)
 
 
 class SubjectScore(_Scorer):
     """How well the track looks like the subject, beside every other everyday noun."""
 
     def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
-        noun = query.subjects[0].noun
-        found = likeness(self.subject_of(scene, query, track), noun)
+        noun, thing = query.subjects[0].noun, self.subject_of(scene, query, track)
+        found, value = noun_score(thing, noun), self.shortlist(scene, query).noun_score(thing)
         misfit = (
             f"it looks more like {a(found.rival)} than {a(noun or 'thing')}"
-            if found.value < _UNLIKE
+            if value < _UNLIKE
             else None
         )
         decoys = np.where(relatives(noun)[1], found.others, found.others.min())
-        return Score(_bounded(found.value), tuple(decoys.tolist()), misfit)
+        return Score(_bounded(value), tuple(decoys.tolist()), misfit)
 
 
 class RestScore(_Scorer):
@@ -58,11 +65,11 @@ class RestScore(_Scorer):
         checks = [(min(t.fit, _TRAIT_DOUBT * t.fit), t.misfit) for t in traits(looks, query)]
         # Stage 4 has compared look-alikes already; here each constraint stands on its own.
         if stated := [c for c in query.constraints if not c.soft]:
-            verdicts = judge(stated, [scene.path(i) for i in track.instances if i.masks], None)
+            verdicts = judge(stated, [path_of(scene, i) for i in track.instances if i.masks], None)
             best = max(verdicts, key=lambda verdict: verdict.fit)
             checks.append((_NO_OBJECTION + _log_odds(best.fit), f"it {best.reason}"))
         value, misfit = min([(_NO_OBJECTION, ""), *checks])
-        path = scene.path(looks.instance)
+        path = path_of(scene, looks.instance)
         decoys = [_log_odds(judge([c], [path], 1)[0].fit) for c in _DECOY_MOTIONS]
         decoys += [_log_odds(share) for share in looks.colours.values()]
         return Score(_bounded(value), tuple(decoys), misfit if value < 2 * _UNLIKE else None)
@@ -72,7 +79,7 @@ class SentenceScore(_Scorer):
     """How the whole sentence ranks among decoy sentences, for the object in its setting."""
 
     def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
-        looks, embedder = self.subject_of(scene, query, track), self.eyes.embedder
+        looks, embedder = self.subject_of(scene, query, track), self.models.embedder
         picture = SIGLIP_SCALE * (looks.portrait + looks.setting) / 2
         decoys = embedder.embed_bank(DECOYS) @ picture
         return Score(

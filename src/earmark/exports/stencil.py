@@ -10,12 +10,12 @@ from earmark.core.rle import Mask, Rle, Size
 
 
 @dataclass(frozen=True)
-class Patch:
+class Stencil:
     where: tuple[slice, slice]  # rows and columns of the frame
     pixels: np.ndarray  # uint8, from 0 to 255
 
     @classmethod
-    def of_mask(cls, mask: Mask, margin: int = 0) -> "Patch | None":
+    def of_mask(cls, mask: Mask, margin: int = 0) -> "Stencil | None":
         ones = np.ascontiguousarray(mask, np.bool_).view(np.uint8)
         x, y, width, height = cv2.boundingRect(ones)
         if not width:
@@ -27,7 +27,7 @@ class Patch:
     @classmethod
     def of_runs(
         cls, runs: Rle, size: Size, margin: int = 0, shown: Size | None = None
-    ) -> "Patch | None":
+    ) -> "Stencil | None":
         """Decode a mask of `size`, for a frame of that size or of size `shown`."""
         if runs == rle.empty(size):
             return None

@@ -8,13 +8,13 @@ from typing import Any
 from earmark.core.query import Query
 from earmark.core.track import Track
 from earmark.errors import ModelFailure
+from earmark.objects.scene import Scene
 from earmark.pipeline.roles import Proposal, Score
-from earmark.pipeline.scene import Scene
 from earmark.protocols import Samples
 
 
 @dataclass(frozen=True)
-class InTurn:
+class GpuSwap:
     """A generator or scorer that first frees the models of the other stages.
 
     It remembers its failures. They are not stored, so each later stage would otherwise ask again

@@ -16,17 +16,17 @@ from earmark.media.video import open_video
 from earmark.protocols import Progress
 from earmark.result import Result
 from earmark.studio import bundle, playback
-from earmark.studio.jobs import Job, taking_turns
+from earmark.studio.jobs import BackgroundJob, taking_turns
 
 SAVED_RESULT = "result"  # offered beside the exports
 
 
-class Desk:
+class Workspace:
     def __init__(self, engine: Earmark, engine_lock: threading.Lock, folder: Path) -> None:
         self._engine, self._engine_lock, self._folder = engine, engine_lock, folder
         self._spoken: dict[str, Speech] = {}  # the latest recording, by its transcript
         self._starting = threading.Lock()
-        self.job: Job | None = None
+        self.job: BackgroundJob | None = None
         self.result: Result | None = None  # with no answers until something is asked
         self.query = 0  # the answer on show
         self.revision = ""  # changes with what is on show
@@ -38,11 +38,11 @@ class Desk:
         answers = self.result.answers if self.result else ()
         return next((answer for answer in answers if answer.id == self.query), None)
 
-    def start(self, work: Callable[[Progress], object]) -> Job:
+    def start(self, work: Callable[[Progress], object]) -> BackgroundJob:
         with self._starting:
             if self.job and not self.job.is_done():
                 raise InputError("wait for the work in progress, or cancel it")
-            self.job = Job(work)
+            self.job = BackgroundJob(work)
             return self.job
 
     def open(self, path: Path, progress: Progress) -> None:

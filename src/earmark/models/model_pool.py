@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 
-class Shelf:
+class ModelPool:
     def __init__(self) -> None:
         self._models: dict[tuple[Any, ...], Any] = {}
         self._kept: set[int] = set()

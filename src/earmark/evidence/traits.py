@@ -7,11 +7,11 @@ import numpy as np
 
 from earmark.core import boxes
 from earmark.core.query import Detail, Query, Thing
+from earmark.evidence.object_features import ObjectFeatures
 from earmark.language import COLOURS, kinds
 from earmark.models.owl import Owl
-from earmark.pipeline.small.likeness import SIGLIP_SCALE
-from earmark.pipeline.small.sight import Looks
-from earmark.pipeline.small.vocabulary import a, basic_kinds, is_person, photo_of
+from earmark.models.siglip import SIGLIP_SCALE
+from earmark.objects.vocabulary import a, basic_kinds, is_person, photo_of
 
 _RESTING = {
     "sit": "sitting",
@@ -32,7 +32,7 @@ class Trait:
     misfit: str  # what to say if it does not
 
 
-def traits(looks: Looks, query: Query) -> list[Trait]:
+def traits(looks: ObjectFeatures, query: Query) -> list[Trait]:
     """Only what was understood is checked, so other words never count against an object."""
     subject = query.subjects[0]
     found = [*_variety(looks, subject), *_sex(looks, subject), *_pose(looks, subject, query.action)]
@@ -48,17 +48,17 @@ def traits(looks: Looks, query: Query) -> list[Trait]:
     return found
 
 
-def company(looks: Looks, query: Query) -> float:
+def context_score(looks: ObjectFeatures, query: Query) -> float:
     """How clearly the other things that are named lie beside this object, from 0 to 1."""
     others = [d.thing for d in query.details if d.thing.noun and not d.negated] + list(
         query.subjects[1:]
     )
-    if not others or not looks.keyframes:
+    if not others:
         return 0.0
-    texts = looks.sight.eyes.finder.embed_texts([photo_of(thing.phrase) for thing in others])
+    texts = looks.features.models.finder.embed_texts([photo_of(thing.phrase) for thing in others])
     nearness = []
     for frame in looks.keyframes:
-        survey = looks.sight.survey(frame)
+        survey = looks.features.survey(frame)
         logits, cells = Owl.logits(survey, texts), Owl.boxes(survey)
         near = boxes.shared_area(looks.box(frame), cells) > 0.1 * np.minimum(
             boxes.area(cells), boxes.area(looks.box(frame))
@@ -75,15 +75,19 @@ def description(query: Query) -> str:
     )
 
 
-def _contrast(looks: Looks, said: Sequence[str], instead: Sequence[str]) -> tuple[float, int]:
+def _contrast(
+    looks: ObjectFeatures, said: Sequence[str], instead: Sequence[str]
+) -> tuple[float, int]:
     """By how much the best of `said` beats the best of `instead`, and which of those that is."""
-    texts = looks.sight.eyes.embedder.embed_texts([photo_of(p) for p in (*said, *instead)])
+    texts = looks.features.models.embedder.embed_texts([photo_of(p) for p in (*said, *instead)])
     logits = SIGLIP_SCALE * texts @ looks.portrait
     rival = int(logits[len(said) :].argmax())
     return float(logits[: len(said)].max() - logits[len(said) + rival]), rival
 
 
-def _coloured(looks: Looks, colours: Sequence[str], around: tuple[str, str], where: str) -> Trait:
+def _coloured(
+    looks: ObjectFeatures, colours: Sequence[str], around: tuple[str, str], where: str
+) -> Trait:
     """The pixels say whether the colour is there at all, and SigLIP whether it is on that thing."""
 
     def phrase(name: str) -> str:
@@ -99,7 +103,7 @@ def _coloured(looks: Looks, colours: Sequence[str], around: tuple[str, str], whe
     return Trait(float(fit), f"it looks more like {a(phrase(others[rival]))}")
 
 
-def _detail(looks: Looks, subject: Thing, detail: Detail) -> Trait | None:
+def _detail(looks: ObjectFeatures, subject: Thing, detail: Detail) -> Trait | None:
     noun, thing = _plain(subject), detail.thing
     if thing.colours and not detail.link:
         return _coloured(looks, thing.colours, ("", noun), "subject")
@@ -114,7 +118,7 @@ def _detail(looks: Looks, subject: Thing, detail: Detail) -> Trait | None:
     )
 
 
-def _variety(looks: Looks, subject: Thing) -> Iterator[Trait]:
+def _variety(looks: ObjectFeatures, subject: Thing) -> Iterator[Trait]:
     """A canoe should look at least about as much like a canoe as like any boat."""
     if broader := basic_kinds(subject.noun):
         said = [subject.noun, *(f"{subject.noun}, a kind of {kind}" for kind in broader)]
@@ -126,7 +130,7 @@ def _variety(looks: Looks, subject: Thing) -> Iterator[Trait]:
         )
 
 
-def _sex(looks: Looks, subject: Thing) -> Iterator[Trait]:
+def _sex(looks: ObjectFeatures, subject: Thing) -> Iterator[Trait]:
     for noun in (subject.noun, *kinds(subject.noun)):
         if other := _OTHER_SEX.get(noun):
             margin, _ = _contrast(looks, [_OTHER_SEX[other], noun], [other])
@@ -134,7 +138,7 @@ def _sex(looks: Looks, subject: Thing) -> Iterator[Trait]:
             return
 
 
-def _pose(looks: Looks, subject: Thing, action: str) -> Iterator[Trait]:
+def _pose(looks: ObjectFeatures, subject: Thing, action: str) -> Iterator[Trait]:
     """Only rest against activity is checked: single frames do not tell the other poses apart."""
     verb = action.partition(" ")[0]
     said = next((pose for stem, pose in _RESTING.items() if verb.startswith(stem)), None)

@@ -17,7 +17,7 @@ from earmark.models.hub import Checkpoint
 from earmark.models.runtime import Networks, Runtime
 
 
-class TwoTowers:
+class DualEncoder:
     recipes: ClassVar[str]  # the module in `models.graphs`
     text_length: ClassVar[int]
     picture_side: ClassVar[int]  # unless the checkpoint's config gives another
@@ -26,9 +26,12 @@ class TwoTowers:
     def __init__(self, checkpoint: Checkpoint, runtime: Runtime) -> None:
         self._checkpoint, self._runtime = checkpoint, runtime
         self._networks = Networks(checkpoint, runtime)
-        self.identity = f"{self.recipes} {checkpoint} {runtime}"
         self.embed_text = lru_cache(4096)(self._embed_text)
         self.embed_bank = lru_cache(16)(self._embed_bank)
+
+    @cached_property
+    def identity(self) -> str:
+        return self._networks.identity(type(self).__module__, self.recipes)
 
     def prepare(self) -> None:
         self._networks.prepare([f"{self.recipes}.picture", f"{self.recipes}.words"])

@@ -1,28 +1,15 @@
 """Where stages keep their outputs between runs."""
 
-import hashlib
 import os
 import time
 import zlib
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from earmark.files import write_whole
 
 _TRIMMED_TO = 0.8  # of the limit, so that the folder is not listed again on the next write
 _ABANDONED_SECONDS = 3600
-
-
-def key_of(*parts: object) -> str:
-    return hashlib.sha256(ascii((_edition(), *parts)).encode()).hexdigest()
-
-
-@cache
-def _edition() -> str:
-    """A hash of earmark's source, since installs from git differ without a new version number."""
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
 class FolderStore:

@@ -1,7 +1,8 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
 
-from earmark.pipeline.store import FolderStore, key_of
+from earmark.cache.keys import key_of
+from earmark.cache.store import FolderStore
 
 
 def test_the_store_stays_within_its_limit_and_drops_what_was_used_longest_ago(tmp_path):

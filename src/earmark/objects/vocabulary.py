@@ -4,7 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from earmark.language import kinds
+from earmark.language.lexicon import vocabulary
+from earmark.language.nouns import kinds
+from earmark.models.siglip import SIGLIP_SCALE, Siglip
 
 # Everyday things, at the level where people name them.
 _THINGS = """
@@ -28,6 +30,10 @@ _SCENERY = """
     tree bush grass rock log mountain sand snow water sky road floor wall fence gate pole door
     window stairs building bridge tower graffiti shadow
 """
+_REGIONS = vocabulary("""
+    sky cloud water sea ocean lake river pond pool grass lawn field meadow sand beach snow ice
+    road street pavement sidewalk path floor ground dirt carpet wall ceiling mountain hill forest
+""")
 NOUNS = tuple(name.replace("-", " ") for name in (_THINGS + _SCENERY).split())
 # Words that name a whole class, however they are qualified: "furry creature", "farm vehicle".
 _GENERAL = dict.fromkeys(["animal", "creature", "beast", "mammal", "pet", "cub"], "animal")
@@ -36,6 +42,7 @@ _GENERAL |= {"fowl": "bird", "waterfowl": "bird"}
 _WORN = ("helmet", "hat", "backpack", "handbag", "glasses", "shoe", "hand")
 # A duck is no swan, but small models cannot tell a puppy from a dog, or a taxi from a car.
 _TOO_BROAD = ("bird", "fish")
+_NEAR_SYNONYMS = 3
 
 DECOYS = tuple(
     f"a photo of {sentence}"
@@ -83,6 +90,11 @@ def is_person(noun: str) -> bool:
     return "person" in (noun, *kinds(noun))
 
 
+def is_region(noun: str) -> bool:
+    """Whether it has no shape of its own, so that a detector draws no box round it."""
+    return noun.rpartition(" ")[2] in _REGIONS
+
+
 def counts_as(name: str, noun: str) -> bool:
     """Whether something that a model calls `name` may be what a person calls `noun`."""
     return not noun or name == noun or noun in kinds(name) or name in kinds(noun)
@@ -103,9 +115,28 @@ def relatives(noun: str) -> tuple[np.ndarray, np.ndarray]:
         return ~scenery, scenery
     head = _GENERAL.get(noun.split()[-1], noun)
     narrower = np.array([name == noun or head in kinds(name) for name in NOUNS])
+    if noun not in NOUNS:  # a traffic cone is a cone, but a teddy bear is no bear
+        narrower |= np.char.endswith(NOUNS, f" {noun}")
     broader = np.isin(NOUNS, [*kinds(noun), *noun.split()[-1:]])
     same = narrower if narrower.any() else broader & ~np.isin(NOUNS, _TOO_BROAD)
     worn = np.isin(NOUNS, _WORN) & is_person(noun)
     # A "lamp post" is no less one for looking like a "street lamp".
     reworded = [not set(noun.split()).isdisjoint(name.split()) for name in NOUNS]
     return same, ~(same | broader | worn | (np.array(reworded) & (" " in noun)))
+
+
+def rivals_of(embedder: Siglip, noun: str) -> np.ndarray:
+    same, rivals = relatives(noun)
+    if not noun or same.any() or kinds(noun):
+        return rivals
+    # An unknown word may be another name for the nouns nearest to it: mural, graffiti.
+    nearness = embedder.embed_bank(PHOTOS) @ embedder.embed_text(photo_of(noun))
+    return rivals & (nearness < np.sort(nearness)[-_NEAR_SYNONYMS])
+
+
+def pictured_margins(embedder: Siglip, portrait: np.ndarray, noun: str) -> np.ndarray:
+    """By how many logits each of `NOUNS`, and last the noun itself, beats the noun's best rival."""
+    texts = np.vstack([embedder.embed_bank(PHOTOS), embedder.embed_text(photo_of(noun))])
+    logits = SIGLIP_SCALE * texts @ portrait
+    logits[-1] = logits[np.append(relatives(noun)[0], True)].max()
+    return logits - logits[:-1][rivals_of(embedder, noun)].max(initial=logits.min())

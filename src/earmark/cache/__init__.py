@@ -1,0 +1,1 @@
+"""Keeps what is costly to compute, keyed by all that made it."""

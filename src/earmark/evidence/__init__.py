@@ -1,0 +1,1 @@
+"""How well each object fits each part of a sentence."""
