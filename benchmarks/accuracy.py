@@ -13,6 +13,7 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from clips import FPS
 from timing import command, heading, row
 
 from earmark.challenge.calibrate import FOLDS, calibrate, fit
@@ -22,7 +23,7 @@ from earmark.challenge.predictions import open_predictions
 from earmark.challenge.split import pick_videos, read_split
 from earmark.core.metrics import summarise
 
-FPS = {"natural": 24, "motion": 12}
+FITTED = ("natural", "motion")
 REGULARISATION = 10
 BENCH, OUT = (Path(argument).resolve() for argument in sys.argv[1:])
 
@@ -31,7 +32,7 @@ def metadata(name):
     return json.loads((BENCH / name / "meta_expressions.json").read_bytes())
 
 
-def listing(part, names=FPS):
+def listing(part, names=FITTED):
     """A file that names the videos of the "fit" or the "check" part."""
     videos = [enumerate(sorted(metadata(name)["videos"])) for name in names]
     chosen = [v for found in videos for n, v in found if (n % 3 == 2) == (part == "check")]
@@ -94,21 +95,21 @@ def figures(outcomes):
 
 def main():
     OUT.mkdir(parents=True, exist_ok=True)
-    typed = [run(name, "typed", "--text") for name in FPS]
+    typed = [run(name, "typed", "--text") for name in FITTED]
     fits = {"typed": calibrate(typed, listing("fit"), REGULARISATION)}
     (OUT / "presence.json").write_text(fits["typed"].weights.to_json())
     (OUT / "fitted.toml").write_text('weights = "presence.json"\n')
     fitted = "--config", OUT / "fitted.toml"
-    for name in FPS:
+    for name in FITTED:
         run(name, "typed", "--text", *fitted)
         run(name, "reworded", "--text", "--meta", reworded(name), *fitted)
-    spoken = [run(name, "spoken", *fitted) for name in FPS]
+    spoken = [run(name, "spoken", *fitted) for name in FITTED]
     fits["spoken"] = calibrate(spoken, listing("fit"), REGULARISATION)
 
     scored = {how: list(out_of_fold(fits["typed"], fits[how])) for how in fits}
     by_kind = defaultdict(list)
     heading("Set", "Queries are", "Videos", "Queries", "J&F", "N-acc", "T-acc", "Final")
-    for name in FPS:
+    for name in FITTED:
         for how in fits:
             folder = OUT / f"{name}-{how}"
             inside = [outcome for source, outcome in scored[how] if source == str(folder)]

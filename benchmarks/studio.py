@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from earmark.api import Earmark
-from earmark.pipeline.store import FolderStore
+from earmark.cache.store import FolderStore
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from browsing import Visit, chromium, running_studio

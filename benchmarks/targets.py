@@ -1,4 +1,8 @@
-"""The speed targets, each measured beside its peer in this run: targets.py BENCH [PART...]."""
+"""The speed targets, each measured beside its peer in this run: targets.py BENCH [PART...].
+
+For the AVX2 figures, cap both sides: ONEDNN_MAX_CPU_ISA=AVX2 ATEN_CPU_CAPABILITY=avx2
+MKL_ENABLE_INSTRUCTIONS=AVX2 targets.py BENCH one_object
+"""
 
 import json
 import os
@@ -11,26 +15,16 @@ from pathlib import Path
 
 import numpy as np
 import tracker
-from clips import read_frames, tracker_clips
+from clips import easy_clips, lookalike_clips, read_frames
 from timing import command, heading, row, seconds, write_video
 
 import earmark
+from earmark.cache.store import FolderStore
 from earmark.config import load_settings
-from earmark.core import rle
 from earmark.media.video import open_video
-from earmark.pipeline.spans import working_size
-from earmark.pipeline.store import FolderStore
+from earmark.objects.footage import working_size
 
 DEMO = Path(earmark.__file__).parent / "data" / "demo"
-# The demo's five people, on a frame that shows them all.
-FIVE_FROM = 19
-FIVE = [
-    (375, 195, 410, 280),
-    (418, 170, 452, 250),
-    (475, 225, 505, 320),
-    (705, 275, 750, 385),
-    (738, 275, 767, 385),
-]
 SPOKEN = ("bear", "bus", "hike", "lucia", "scooter-gray", "stroller")
 
 
@@ -50,24 +44,26 @@ def natural(bench, name, count):
     return read_frames(sorted((bench / "natural" / "JPEGImages" / name).iterdir())[:count])
 
 
+def stock_times_on_one_object(bench, name, *counts):
+    clip = next(easy_clips(bench))
+    return stock_times(name, read_frames(clip.files), clip.truth[:, 0], counts)
+
+
+def tracking_row(what, target, theirs, ours, scores):
+    quality = "J {}, J&F {}, {} held".format(*tracker.figures(scores))
+    row(
+        what,
+        target,
+        f"{theirs / ours:.1f}x",
+        f"{1000 * ours:.0f} against {1000 * theirs:.0f} ms; {quality}",
+    )
+
+
 def one_object(bench, scratch):
-    _, files, truth = next(tracker_clips(bench))
-    clip = read_frames(files), truth[:, 0]
-    stock_32, stock_72 = stock_times("stock", *clip, (32, 72))
-    (small_32,) = stock_times("stock-512", *clip, (32,))
-    scores, each = tracker.ours(bench, "balanced")
-    for name, theirs, target in (
-        ("stock", stock_32, "60x, J&F -2"),
-        ("stock-512", small_32, "4.5x, J&F -0"),
-    ):
-        quality = f"J&F {np.mean(scores):.1f} against {np.mean(tracker.peer(bench, name)):.1f}"
-        times = f"{1000 * each:.0f} against {1000 * theirs / 32:.0f} ms"
-        row(
-            f"`track`, one object, against {name}",
-            target,
-            f"{theirs / 32 / each:.1f}x",
-            f"{times}; {quality}",
-        )
+    capped = "ONEDNN_MAX_CPU_ISA" in os.environ
+    stock_32, stock_72 = stock_times_on_one_object(bench, "stock", 32, 72)
+    scores, each = tracker.ours(bench, "easy", "balanced")
+    tracking_row("`track`, easy clips", "50x" if capped else "100x", stock_32 / 32, each, scores)
 
     videos = json.loads((bench / "natural" / "meta_expressions.json").read_bytes())["videos"]
     runs = []
@@ -84,21 +80,21 @@ def one_object(bench, scratch):
     )
     row(
         "A whole spoken query, 72 frames",
-        "25x",
+        "20x" if capped else "25x",
         f"{stock_72 / times.mean():.1f}x",
         f"{spread}; {peaks.max():.2f} GB",
     )
 
 
-def five_objects(bench, scratch):
-    frames = list(open_video(DEMO / "clip.mp4").frames())[FIVE_FROM::-1]
-    engine = earmark.Earmark(cache=False)
-    start = engine.track(frames[:2], [earmark.Prompt(box=box) for box in FIVE])
-    masks = [start.masks(number)[0] for number in range(5)]
-    ours = seconds(engine.track, frames, [earmark.Prompt(mask=rle.encode(mask)) for mask in masks])
-    (theirs,) = stock_times("stock", frames, masks, (len(frames),))
-    times = f"{1000 * ours / len(frames):.0f} against {1000 * theirs / len(frames):.0f} ms"
-    row("`track`, five objects", "70x", f"{theirs / ours:.1f}x", times)
+def look_alikes(bench, scratch):
+    """Stock is timed on a clip with the set's mean number of objects, which share its encoder."""
+    clips = list(lookalike_clips(bench))
+    usual = np.mean([len(clip.truth) for clip in clips])
+    clip = min(clips, key=lambda clip: abs(len(clip.truth) - usual))
+    (theirs,) = stock_times("stock-512", read_frames(clip.files), clip.truth[:, 0], (40,))
+    scores, each = tracker.ours(bench, "look-alike", "balanced")
+    what = "`track`, look-alike clips, against stock-512"
+    tracking_row(what, "5x", theirs / 40 / len(clip.truth), each, scores)
 
 
 def another_query(bench, scratch):
@@ -146,7 +142,9 @@ def large_frames(bench, scratch):
 
     def net(path):
         video = open_video(path)
-        decoding = seconds(deque, video.frames(size=working_size(video.size, load_settings())), 0)
+        decoding = seconds(
+            deque, video.frames(size=working_size(video.size, load_settings().work_side)), 0
+        )
         return min(seconds(engine.segment, path, text) for _ in range(2)) - decoding
 
     small, large = map(net, videos)
@@ -158,7 +156,7 @@ def large_frames(bench, scratch):
     )
 
 
-PARTS = (long_video, large_frames, one_object, five_objects, another_query)
+PARTS = (long_video, large_frames, one_object, look_alikes, another_query)
 
 if __name__ == "__main__":
     print(f"{os.cpu_count()} cores")

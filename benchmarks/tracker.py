@@ -1,11 +1,16 @@
-"""The tracker's quality and time per frame on the tracker clips: tracker.py BENCH [QUALITY...]."""
+"""The tracker's quality and time on the tracker clips: tracker.py BENCH [TRACKER...].
+
+A tracker is one of earmark's qualities, `stock` or `stock-512`. Stock's masks take half an hour to
+compute, so they are kept, and its time is measured by targets.py.
+"""
 
 import sys
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from clips import read_frames, tracker_clips
+from clips import SETS, read_frames
 from timing import heading, row
 
 import earmark
@@ -13,51 +18,81 @@ from earmark.core import rle
 from earmark.core.metrics import j_and_f
 from earmark.media.video import open_frames
 
-
-def score(truth, masks):
-    """J&F of each object, leaving out the prompted frame."""
-    return [
-        100 * np.mean([j_and_f(*pair) for pair in zip(true[1:], found[1:], strict=True)])
-        for true, found in zip(truth, masks, strict=True)
-    ]
+PEERS = {"easy": ("stock", "stock-512"), "look-alike": ("stock-512",)}
+QUALITIES = ("fast", "balanced", "best")
 
 
-def ours(bench, quality):
-    """Each object's J&F, and the seconds per frame, with objects tracked one at a time."""
-    engine, scores, times = earmark.Earmark(cache=False, quality=quality), [], []
-    clips = list(tracker_clips(bench))
-    for _, files, truth in clips:  # loads every network that the clips need
-        engine.track(open_frames(files[:2]), earmark.Prompt(mask=rle.encode(truth[0, 0])))
-    for _, files, truth in clips:
-        for true in truth:
-            began = time.perf_counter()
-            result = engine.track(open_frames(files), earmark.Prompt(mask=rle.encode(true[0])))
-            times.append((time.perf_counter() - began) / len(files))
-            scores += score([true], [result.masks()])
-    return scores, np.mean(times)
+@dataclass(frozen=True)
+class Scored:
+    """One object. The prompted frame is left out."""
+
+    j: float
+    jf: float
+    held: bool
+    check: bool
 
 
-def peer(bench, name):
-    """Each object's J&F with the stock model. That takes half an hour, so its masks are kept."""
+def score(clip, masks):
+    for true, found in zip(clip.truth, masks, strict=True):
+        j, f = np.array([j_and_f(*pair) for pair in zip(true[1:], found[1:], strict=True)]).T
+        yield Scored(100 * j.mean(), 50 * (j + f).mean(), (j >= 0.5).mean() >= 0.9, clip.check)
+
+
+def ours(bench, name, quality):
+    """Each object's scores, and the seconds per object and frame.
+
+    Easy objects are tracked one at a time, and a clip's look-alikes together.
+    """
+    engine, clips = earmark.Earmark(cache=False, quality=quality), list(SETS[name](bench))
+
+    def track(clip, length=None):
+        prompts = [earmark.Prompt(mask=rle.encode(true[0])) for true in clip.truth]
+        for group in [[prompt] for prompt in prompts] if name == "easy" else [prompts]:
+            yield engine.track(open_frames(clip.files[:length], clip.fps), group)
+
+    for clip in clips:  # loads the networks that the clips need
+        list(track(clip, 2))
+    scores, seconds = [], 0
+    for clip in clips:
+        began = time.perf_counter()
+        results = list(track(clip))
+        seconds += time.perf_counter() - began
+        scores += score(clip, [r.masks(answer.id) for r in results for answer in r.answers])
+    return scores, seconds / sum(np.prod(clip.truth.shape[:2]) for clip in clips)
+
+
+def peer(bench, name, variant):
     scores = []
-    for clip, files, truth in tracker_clips(bench):
-        kept = bench / "stock-masks" / f"{name}-{clip}.npz"
+    for clip in SETS[name](bench):
+        kept = bench / "stock-masks" / f"{variant}-{clip.name}.npz"
         if not kept.exists():
             import stock
 
-            masks, _ = stock.track(stock.variant(name), read_frames(files), truth[:, 0])
+            frames = read_frames(clip.files)
+            masks, _ = stock.track(stock.variant(variant), frames, clip.truth[:, 0])
             kept.parent.mkdir(exist_ok=True)
             np.savez_compressed(kept, masks=masks)
-        scores += score(truth, np.load(kept)["masks"])
+        scores += score(clip, np.load(kept)["masks"])
     return scores
+
+
+def figures(scores):
+    """J, J&F and objects held, each with the check third in brackets."""
+    parts = scores, [each for each in scores if each.check]
+    means = ([np.mean([getattr(s, name) for s in part]) for part in parts] for name in ("j", "jf"))
+    held = (f"{sum(s.held for s in part)} of {len(part)}" for part in parts)
+    return *("{:.1f} ({:.1f})".format(*pair) for pair in means), "{} ({})".format(*held)
 
 
 if __name__ == "__main__":
     bench = Path(sys.argv[1])
-    heading("Tracker", "J&F", "ms a frame", "Each object")
-    for name in ("stock", "stock-512"):
-        scores = peer(bench, name)
-        row(name, f"{np.mean(scores):.1f}", "", np.round(scores, 1).tolist())
-    for quality in sys.argv[2:] or ("fast", "balanced", "best"):
-        scores, each = ours(bench, quality)
-        row(quality, f"{np.mean(scores):.1f}", f"{1000 * each:.0f}", np.round(scores, 1).tolist())
+    heading("Clips", "Tracker", "J", "J&F", "Held", "ms an object and frame")
+    for name in SETS:
+        for tracker in (*PEERS[name], *QUALITIES):
+            if sys.argv[2:] and tracker not in sys.argv[2:]:
+                continue
+            if tracker in QUALITIES:
+                scores, each = ours(bench, name, tracker)
+                row(name, f"`{tracker}`", *figures(scores), f"{1000 * each:.0f}")
+            else:
+                row(name, tracker, *figures(peer(bench, name, tracker)), "")
