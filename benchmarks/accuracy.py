@@ -24,7 +24,7 @@ from earmark.challenge.split import pick_videos, read_split
 from earmark.core.metrics import summarise
 
 FITTED = ("natural", "motion")
-REGULARISATION = 10
+REGULARISATION = 100
 BENCH, OUT = (Path(argument).resolve() for argument in sys.argv[1:])
 
 

@@ -1,6 +1,7 @@
 """Finding things in the demo's street, with real weights."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 from balls import engine
@@ -8,8 +9,11 @@ from voices import DEMO
 
 from earmark import Earmark, Prompt
 from earmark.cache.store import FolderStore
+from earmark.core import rle
 from earmark.media.video import open_video
 from earmark.models.sam import SamTracker
+from earmark.objects.detect import KindSearch
+from earmark.protocols import Detection
 
 
 @cache
@@ -42,3 +46,17 @@ def test_nouns_of_one_kind_share_their_tracks_whatever_was_asked_before(tmp_path
     later = stored.segment(clip, "the woman").answers[0]
     assert (later.match, later.probability) == (alone.match, alone.probability)
     assert len(later.reasons.objects.instances) >= 3
+
+
+def test_a_rider_is_cut_from_the_vehicle_and_a_passenger_is_not():
+    def outline(prompt):  # like SAM on a tangle: all that the box holds
+        x0, y0, x1, y1 = prompt.box
+        return rle.encode_part(np.ones((y1 - y0, x1 - x0)), x0, y0, (100, 100))
+
+    vehicle = Detection((10, 40, 90, 90), 0.99, "motorcycle")
+    people = [Detection(box, 0.99, "person") for box in ((40, 10, 60, 70), (70, 50, 80, 60))]
+    scene = SimpleNamespace(size=(100, 100), outline=outline)
+    features = SimpleNamespace(scene=scene, detections=lambda frame: [vehicle, *people])
+    mask = rle.decode(KindSearch(features, "bike").outline(0, vehicle), scene.size)
+    assert not mask[40:70, 40:60].any()
+    assert mask[50:60, 70:80].all() and mask[75:85, 15:85].all()

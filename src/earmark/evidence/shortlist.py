@@ -17,7 +17,7 @@ from earmark.objects.vocabulary import is_person, is_region
 
 _PLAUSIBLE = -1.0  # the noun score below which an object is only the nearest match
 _TOO_SMALL_TO_NAME = 40  # pixels across
-_VOUCHED = 2.0  # the noun score that a sure detection is worth
+_VOUCHED = 2.0  # the noun score of a person or a region that the search is sure of
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,10 @@ class Shortlist:
         return trusted and self._detected.get(thing.instance.digest, 0) > SURE
 
     def noun_score(self, thing: ObjectFeatures) -> float:
-        if self.is_vouched_for(thing):
+        noun = self.query.subjects[0].noun
+        if (is_person(noun) or is_region(noun)) and self.is_vouched_for(thing):
             return _VOUCHED
-        return noun_score(thing, self.query.subjects[0].noun).value
+        return noun_score(thing, noun).value
 
     def trait_score(self, thing: ObjectFeatures) -> float:
         return sum(min(trait.fit, 2) for trait in traits(thing, self.query))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -29,16 +29,20 @@ def link(scene: Scene, pieces: Sequence[Instance]) -> list[list[int]]:
         rivals[a].add(b)
         rivals[b].add(a)
 
+    @cache
+    def confusion(number: int) -> float:
+        """How like it is to the objects that it is known not to be."""
+        return max((known[number].likeness(known[other]) for other in rivals[number]), default=0)
+
     def merit(a: int, b: int) -> float:
         """Above 0, they are one object. Look-alikes raise what looks alone must prove."""
         first, second = known[a], known[b]
         if first.shared_seconds(second) > _TOGETHER_SECONDS:
             return 1.0
-        alike = [known[n].likeness(known[r]) for n in (a, b) for r in rivals[n]]
         place = _continuity(first, second)
         cut = scene.scan.shot(first.last) != scene.scan.shot(second.first)
         least = identity.AFTER_CUT if cut else identity.SAME_LOOKS
-        needed = max([least, *(() if place > 0.5 else alike)])
+        needed = least if place > 0.5 else max(least, confusion(a), confusion(b))
         return first.likeness(second) + _PLACE_WEIGHT * place - needed
 
     merits = {pair: merit(*pair) for pair in pairs if pair not in apart}

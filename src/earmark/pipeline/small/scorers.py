@@ -54,6 +54,9 @@ class SubjectScore(_Scorer):
             else None
         )
         decoys = np.where(relatives(noun)[1], found.others, found.others.min())
+        if value != found.value:  # the search vouches for it, so no other noun can outrank it
+            decoys = decoys.clip(max=0)
+        decoys -= max(value - _bounded(value), 0)  # so that the bound costs it no rank
         return Score(_bounded(value), tuple(decoys.tolist()), misfit)
 
 
