@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from earmark.cli.models import models
 from earmark.errors import SetupError
 from earmark.models.detr import Detr
+from earmark.models.dino import Dino
 from earmark.models.hub import Checkpoint
 from earmark.models.large.environments import Environment
 from earmark.models.owl import Owl
@@ -27,7 +28,7 @@ def fetched(monkeypatch, tmp_path):
     monkeypatch.setattr("earmark.pipeline.preflight._check_disk", lambda absent: None)
     monkeypatch.setattr(Checkpoint, "_download", lambda self: done.append(self.name) or Path())
     monkeypatch.setattr(Environment, "create", lambda self: done.append(self.name))
-    for adapter in (Whisper, SamTracker, Detr, Owl, Siglip):
+    for adapter in (Whisper, SamTracker, Dino, Detr, Owl, Siglip):
         monkeypatch.setattr(adapter, "prepare", lambda self: done.append(type(self)))
     return done
 
@@ -57,7 +58,7 @@ def test_a_servers_model_name_is_shown_as_written(tmp_path):
 
 def test_fetching_the_cpu_preset_also_converts_it(fetched):
     run("--fetch")
-    assert {Whisper, SamTracker, Detr, Owl, Siglip, "facebook/detr-resnet-50"} <= {*fetched}
+    assert {Whisper, SamTracker, Dino, Detr, Owl, Siglip, "facebook/dinov2-small"} <= {*fetched}
 
 
 def test_one_command_sets_up_the_workers_but_only_with_consent(fetched, tmp_path):
