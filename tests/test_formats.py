@@ -53,4 +53,6 @@ def test_a_run_folder_is_evaluated_and_calibrated():
 
 
 def test_presence_weights_still_apply():
-    assert presence_weights(load_settings(weights="weights.json")).threshold == pytest.approx(0.5, abs=1e-3)
+    assert presence_weights(load_settings(weights="weights.json")).threshold == pytest.approx(
+        0.5, abs=1e-3
+    )

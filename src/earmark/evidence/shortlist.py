@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from earmark.core.query import Query
+from earmark.core.correction import wanted
+from earmark.core.query import Kind, Query
 from earmark.evidence.noun import noun_score
 from earmark.evidence.object_features import ObjectFeatures
 from earmark.evidence.traits import context_score, description, traits
@@ -16,6 +17,7 @@ from earmark.objects.table import SURE, ObjectTable
 from earmark.objects.vocabulary import is_person, is_region
 
 _PLAUSIBLE = -1.0  # the noun score below which an object is only the nearest match
+_BACKGROUND = 0.2  # of the likeliest object's area
 _TOO_SMALL_TO_NAME = 40  # pixels across
 _VOUCHED = 2.0  # the noun score of a person or a region that the search is sure of
 
@@ -39,7 +41,9 @@ class Shortlist:
         found = [ObjectFeatures.of(self.features, each.instance) for each in self.table.objects]
         best = max(map(self.noun_score, found), default=0)
         floor = min(_PLAUSIBLE, best)
-        return [t for t in found if self.is_vouched_for(t) or self.noun_score(t) >= floor]
+        return self._compared(
+            [t for t in found if self.is_vouched_for(t) or self.noun_score(t) >= floor]
+        )
 
     @cached_property
     def lookalikes(self) -> list[ObjectFeatures]:
@@ -74,6 +78,21 @@ class Shortlist:
         fit = min(self.noun_score(thing), 3) + self.trait_score(thing)
         looks = 0.5 * self.pictured(thing.portrait) + 2 * context_score(thing, self.query)
         return fit + looks + thing.prominence
+
+    def _compared(self, things: list[ObjectFeatures]) -> list[ObjectFeatures]:
+        """Without the background, where the sentence only says which place one object has.
+
+        "The man on the left" is not a speck in the crowd. "All the men" or "the far one" may be.
+        """
+        constraints = self.query.constraints
+        places = [c for c in constraints if c.kind == Kind.POSITION]
+        any_size = any(
+            c.value in ("small", "far") or not (c.soft or c in places) for c in constraints
+        )
+        if any_size or not (things and places and wanted(self.query.subjects[0])):
+            return things
+        likeliest = max(things, key=self.rank_score).share_of_frame
+        return [t for t in things if t.share_of_frame >= _BACKGROUND * likeliest]
 
     @cached_property
     def _detected(self) -> dict[str, float]:
