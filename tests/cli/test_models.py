@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-import huggingface_hub
+import huggingface_hub.constants
 import pytest
 import typer
 from typer.testing import CliRunner
