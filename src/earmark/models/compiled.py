@@ -58,7 +58,7 @@ def _core() -> Any:
 
 def _options() -> dict[str, Any]:
     options = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
-    # OpenVINO chooses bfloat16 by the hardware, even where oneDNN has been told not to use it.
+    # OpenVINO chooses bfloat16 and VNNI by the hardware, even where oneDNN may not use them.
     if os.environ.get(_ISA_CAP, "").upper() in (
         "SSE41",
         "AVX",
@@ -67,5 +67,5 @@ def _options() -> dict[str, Any]:
         "AVX512_CORE",
         "AVX512_CORE_VNNI",
     ):
-        options["INFERENCE_PRECISION_HINT"] = "f32"
+        options |= {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 0}
     return options
