@@ -33,6 +33,11 @@ def shared_area(box: ArrayLike, others: ArrayLike) -> np.ndarray:
     return area(np.concatenate([low, high], -1))
 
 
+def holds(box: Box, other: Box) -> bool:
+    """Whether nearly all of the other box lies within it."""
+    return bool(shared_area(box, other) > 0.85 * area(other))
+
+
 def iou(box: ArrayLike, others: ArrayLike) -> np.ndarray:
     shared = shared_area(box, others)
     return shared / np.maximum(area(box) + area(others) - shared, 1e-9)

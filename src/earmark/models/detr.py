@@ -36,7 +36,9 @@ class Detr:
         size = image.shape[:2]
         cells = np.array(size) * np.sqrt(_PIXELS / np.prod(size)) / _CELL
         rows, columns = np.clip(cells.round(), 2, 64).astype(int).tolist()
-        pixels = cv2.resize(image, (columns * _CELL, rows * _CELL), interpolation=cv2.INTER_AREA)
+        # Enlarging by area makes blocks, in which DETR misses one object in nine of a small video.
+        method = cv2.INTER_AREA if np.prod(size) > _PIXELS else cv2.INTER_CUBIC
+        pixels = cv2.resize(image, (columns * _CELL, rows * _CELL), interpolation=method)
         places = positions(rows, columns, self._config["d_model"])
         logits, box_logits = self._networks[_RECIPE](pixels, places)
         odds = np.exp(logits - logits.max(1, keepdims=True))

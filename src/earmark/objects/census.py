@@ -269,8 +269,7 @@ def _assign(detections: Sequence[Detection], tracked: dict[int, Box]) -> dict[in
 
 def _encloses(detection: Detection, box: Box) -> bool:
     """Whether a sure detection, with the right label, has a box within its own."""
-    inside = boxes.shared_area(detection.box, box) > 0.85 * boxes.area(box)
-    return bool(inside and detection.score > SURE)
+    return boxes.holds(detection.box, box) and detection.score > SURE
 
 
 def _stands_behind(detection: Detection, free: Rle, outline: Rle, size: rle.Size) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import TypeAlias
 
 from earmark.cache.spill import SpilledMasks
@@ -42,7 +43,7 @@ def follow(
 
 
 def _follow_alone(footage: Footage, prompt: Prompt, tracker: Tracker) -> Instance:
-    done = iter(range(1, 2 * footage.length + 1))
+    done = count(1)
     instance = tracker.track(
         footage.frames,
         prompt,
