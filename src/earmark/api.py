@@ -1,6 +1,5 @@
 """The Python API, which the command line, the studio and the batch runner all call."""
 
-import hashlib
 import os
 import time
 import uuid
@@ -30,14 +29,14 @@ from earmark.objects.follow import follow
 from earmark.objects.footage import working_size
 from earmark.objects.scene import Scene
 from earmark.pipeline import presets
-from earmark.pipeline.hearing import hear
+from earmark.pipeline.decision import Ruling
+from earmark.pipeline.hearing import HEARING, readings
 from earmark.pipeline.roles import Generator, Parts, Scorer
-from earmark.pipeline.stages import Request, Ruling, answer_scene
+from earmark.pipeline.stages import answer_scene
 from earmark.protocols import Event, Progress, Samples, Store
 from earmark.result import Result
 
 MAX_QUERIES = 1000
-_HEARING = "transcriber"
 
 
 @dataclass(frozen=True)
@@ -92,9 +91,8 @@ class Earmark:
         """Answer each query, typed or spoken. `start` and `end` are in seconds."""
         footage = _opened(video, fps, start, end)
         with self._scene(footage, progress) as scene:
-            requests = self._requests(scene, queries)
-            rulings = answer_scene(scene, requests, self._parts, self.settings)
-            answers = map(partial(_answer, scene), count(), requests, rulings)
+            rulings = answer_scene(scene, _read(queries), self._parts, self.settings)
+            answers = map(partial(_answer, scene), count(), rulings)
             return Result(Findings(footage.info(), tuple(answers)), footage)
 
     def track(
@@ -129,18 +127,17 @@ class Earmark:
     def transcribe(self, speech: Speech, video: VideoSource | Video | None = None) -> str:
         """The words. With a video, what is in view helps to settle a doubtful subject."""
         with nullcontext() if video is None else self._scene(_opened(video)) as scene:
-            return self._hear(read_speech(speech.source), scene)[0]
+            memo = scene.memo if scene else Memo(self._store, "")
+            return readings(read_speech(speech.source), self._parts, memo, scene)[0]
 
     @property
     def stages(self) -> tuple[str, ...]:
-        return _HEARING, *self._parts.generators, *self._parts.scorers
+        return HEARING, *self._parts.generators, *self._parts.scorers
 
     def prepare(self, video: VideoSource | Video, queries: Queries, stage: str) -> None:
         """Store the outputs up to one of `stages`, so that `segment` needs no model for them."""
         with self._scene(_opened(video)) as scene:
-            requests = self._requests(scene, queries)
-            if stage != _HEARING:
-                answer_scene(scene, requests, self._parts, self.settings, until=stage)
+            answer_scene(scene, _read(queries), self._parts, self.settings, until=stage)
 
     def release(self) -> None:
         """Free the models. They load again when next needed."""
@@ -152,26 +149,6 @@ class Earmark:
         settings = self.settings.model_dump_json(exclude={"cache_gb", "staged", "weights"})
         return key_of(settings, code_of(__name__), self._parts.identities, self._parts.weights)
 
-    def _requests(self, scene: Scene, queries: Queries) -> list[Request]:
-        """Stage 1. Every query is checked before any model loads."""
-        asked = _counted([queries] if isinstance(queries, str | Speech) else list(queries), "query")
-        read = [
-            read_speech(q.source) if isinstance(q, Speech) else language.parse(q) for q in asked
-        ]
-        progress, requests = scene.progress, []
-        progress(Event("reading the video"))
-        for done, query in enumerate(read):
-            if isinstance(query, Query):
-                requests.append(Request(query))
-                continue
-            progress(Event("listening", done, len(read)))
-            began = time.perf_counter()
-            heard = self._hear(query, scene)
-            requests.append(Request(language.parse(heard[0]), query, heard))
-            requests[-1].seconds[_HEARING] = time.perf_counter() - began
-            progress(Event("listening", done + 1, len(read), text=heard[0]))
-        return requests
-
     def _scene(
         self, video: Video, progress: Progress | None = None, store: Store | None = None
     ) -> closing[Scene]:
@@ -179,16 +156,15 @@ class Earmark:
         models = self._parts.tracker, self._parts.matcher
         return closing(Scene(video, size, held, store or self._store, progress or _quiet, *models))
 
-    def _hear(self, samples: Samples, scene: Scene | None) -> tuple[str, ...]:
-        parts, look = self._parts, self._parts.visible
-        visible = (lambda: look(scene)) if look and scene else None
-        memo = scene.memo if scene else Memo(self._store, "")
-        key = ("heard", parts.identities, hashlib.sha256(samples.tobytes()).hexdigest())
-        return memo.keep(tuple[str, ...], key, lambda: hear(parts.transcriber, samples, visible))
+
+def _read(queries: Queries) -> list[Query | Samples]:
+    """Every query is checked before any model loads."""
+    asked = _counted([queries] if isinstance(queries, str | Speech) else list(queries), "query")
+    return [read_speech(q.source) if isinstance(q, Speech) else language.parse(q) for q in asked]
 
 
-def _answer(scene: Scene, number: int, request: Request, ruling: Ruling) -> Answer:
-    size, query, reasons = scene.video.size, request.query, ruling.reasons
+def _answer(scene: Scene, number: int, ruling: Ruling) -> Answer:
+    size, query, reasons = scene.video.size, ruling.work.query, ruling.reasons
 
     def enlarged(track: Track) -> Track:
         instances = tuple(scene.enlarged(instance, size) for instance in track.instances)
@@ -196,13 +172,12 @@ def _answer(scene: Scene, number: int, request: Request, ruling: Ruling) -> Answ
 
     reasons = replace(
         reasons,
-        heard=request.heard,
         understood=language.describe(query),
         candidates=tuple(replace(c, track=enlarged(c.track)) for c in reasons.candidates),
         objects=reasons.objects and enlarged(reasons.objects),
-        seconds={stage: round(seconds, 3) for stage, seconds in request.seconds.items()},
+        seconds={stage: round(seconds, 3) for stage, seconds in ruling.work.seconds.items()},
     )
-    subject, match = query.subjects[0].noun or "object", enlarged(ruling.match)
+    subject, match = query.subject.noun or "object", enlarged(ruling.match)
     return Answer(number, query.text, subject, ruling.present, ruling.probability, match, reasons)
 
 

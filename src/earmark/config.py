@@ -65,7 +65,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 OPTIONAL_ROLES = ("pointer", "point_tracker", "detector", "segmenter", "listener")
 SERVABLE_ROLES = ("transcriber", "pointer", "grounder", "detector", "judge", "listener")
-_SCORING_ROLES = ("objects", "finder", "embedder", "judge", "listener")
+_ON_REQUEST = {"cpu": ("judge",)}  # roles that a preset leaves empty until a model is named
+_SMALL_SCORERS, _LARGE_SCORERS = ("objects", "finder", "embedder"), ("judge", "listener")
 _ORIGINALS = {
     "5e86689007c1b069": "facebook/detr-resnet-50",
     "a425a1e566e0d26a": "google/owlvit-base-patch32",
@@ -123,7 +124,8 @@ class Settings(_Table):
     @property
     def scored_by(self) -> str:
         """What made the presence features. Weights fit only the features they were fitted on."""
-        models = [self.models[role] for role in _SCORING_ROLES if role in self.models]
+        roles = _SMALL_SCORERS if "embedder" in self.models else _LARGE_SCORERS
+        models = [self.models[role] for role in roles if role in self.models]
         names = [f"{m.name}@{m.revision}" if m.revision else _original(m.name) for m in models]
         return f"{' + '.join(names)} (peers: {self.peers})"
 
@@ -188,12 +190,13 @@ def _swap(preset: str, models: dict[str, Any], changes: Any, base: Path) -> dict
     """The roles with `changes` applied. Relative paths in them start from `base`."""
     if not isinstance(changes, dict):
         raise InputError("setting 'models' should be a table of roles")
-    roles = PRESETS[preset]["models"]
+    on_request = _ON_REQUEST.get(preset, ())
+    roles = PRESETS[preset]["models"] | {role: {"name": None} for role in on_request}
     models = dict(models)
     for role, change in changes.items():
         if role not in roles:
             raise InputError(f"the {preset} preset has no role {role!r}, only {', '.join(roles)}")
-        if change is False and role in OPTIONAL_ROLES:
+        if change is False and role in (*OPTIONAL_ROLES, *on_request):
             models.pop(role, None)
             continue
         if isinstance(change, str | Path):

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark import exports as writers
-from earmark.core.answer import Answer, Findings, VideoInfo
+from earmark.core.answer import Answer, Findings
+from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.media.source import Video
 from earmark.media.video import VideoSource

@@ -17,17 +17,20 @@ def sources(module):
     return {f"{file.parent.name}/{file.stem}" for file in files_of(module)}
 
 
-@pytest.mark.parametrize("step", ["earmark.objects.detect", "earmark.models.sam"])
+@pytest.mark.parametrize(
+    "step", ["earmark.objects.detect", "earmark.models.sam", "earmark.models.graphs.detr"]
+)
 def test_no_scoring_code_is_in_the_key_of_a_track(step):
     used = sources(step)
     assert not [name for name in used if name.startswith(("evidence/", "pipeline/", "small/"))]
-    assert not used & {"core/constraints", "core/motion", "core/presence", "language/parser"}
+    later = "answer", "choice", "constraints", "motion", "presence", "query"
+    assert not used & {"language/parser", *(f"core/{name}" for name in later)}
 
 
 def test_a_steps_key_holds_all_the_code_that_it_runs():
     assert {"objects/link", "objects/follow", "media/shots"} <= sources("earmark.objects.detect")
     assert {"sam/contest", "sam/flow", "core/identity"} <= sources("earmark.models.sam")
-    assert {"evidence/traits", "core/motion"} <= sources("earmark.pipeline.small")
+    assert {"evidence/looks", "core/motion"} <= sources("earmark.pipeline.small")
 
 
 @pytest.mark.parametrize("role", PRESETS["cpu"]["models"])

@@ -5,6 +5,7 @@ from functools import cache
 import pytest
 from stage_play import Play, actor
 
+from earmark.core import events
 from earmark.core.constraints import horizontal, judge
 from earmark.language import parse
 
@@ -66,7 +67,7 @@ def verdicts(sentence, look_alikes):
         ("row", "the box in the middle", [1]),
         ("row", "the second box from the right", [1]),
         ("row", "the second biggest box", [2]),
-        ("row", "the boxes except the smallest", [0, 2]),
+        ("row", "the boxes that are not the smallest", [0, 2]),
     ],
 )
 def test_the_sentence_is_met_by_exactly_those_meant(scene, sentence, meant, fps):
@@ -143,3 +144,21 @@ def test_what_moves_and_then_rests_is_not_what_never_moves():
     stopping, resting = Play(actor((60, 160, 160, 160)), actor((260,))).paths
     verdicts = judge(parse("the box that never moves").constraints, [stopping, resting], 1)
     assert [(verdict.met, verdict.failed) for verdict in verdicts] == [(False, True), (True, False)]
+
+
+@pytest.mark.parametrize("fps", [6, 24])
+@pytest.mark.parametrize(
+    ("route", "sentence", "start", "end"),
+    [
+        (actor((60, 260), (120, 120, 120, 120, 60, 120, 120)), "the box when it jumps", 1.5, 2.5),
+        (actor((60, 60, 60, 260)), "the box moving right", 2, 3),
+        (actor((260, 160, 60, 60)), "the box that stops", 2, 3),
+        (actor((260, 100, 260)), "the box that turns back", 0.9, 2.1),
+    ],
+)
+def test_the_times_at_which_a_motion_holds(route, sentence, start, end, fps):
+    (path,) = Play(route, length=3 * fps, fps=fps).paths
+    constraint = parse(sentence).constraints[-1]
+    seconds = path.frames[events.during(constraint, path)] / fps
+    assert events.fit(constraint, path) > 0.75
+    assert (seconds.min(), seconds.max()) == pytest.approx((start, end), abs=0.55)

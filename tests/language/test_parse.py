@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from earmark.core.query import Detail, Thing
+from earmark.core.query import Detail, Link, Thing
 from earmark.errors import InputError
 from earmark.language import COLOURS, describe, kinds, lexicon, parse
 from earmark.language.parser import MOST_CHARACTERS
@@ -38,10 +38,26 @@ def firm(sentence):
         ("every duck", Thing("duck", "duck", plural=True)),
         ("the sheep are grazing", Thing("sheep", "sheep", plural=True)),
         ("the one moving left", Thing("", "")),
-        ("the dog's tail", Thing("tail", "dog's tail")),
+        ("the dog's tail", Thing("tail", "tail")),
         ("Please find the sleeping cat", Thing("cat", "cat")),
         ("Among the goats, the one on the left", Thing("goat", "goat")),
         ("To dogs going write.", Thing("dog", "dog", count=2, plural=True)),
+        ("license plates", Thing("license plate", "license plate", plural=True)),
+        ("blur the number plates", Thing("number plate", "number plate", plural=True)),
+        ("hide all faces", Thing("face", "face", plural=True)),
+        ("everyone's face", Thing("face", "face", plural=True)),
+        ("2. the bear", Thing("bear", "bear")),
+        ("- 2 bears", Thing("bear", "bear", count=2, plural=True)),
+        ("the the brown brown bear", Thing("bear", "brown bear", ("brown",))),
+        ("the elefant", Thing("elephant", "elephant")),
+        ("blk girafe", Thing("giraffe", "black giraffe", ("black",))),
+        ("the seahorse", Thing("seahorse", "seahorse")),
+        ("the hot dog", Thing("hot dog", "hot dog")),
+        ("a slice of pizza", Thing("pizza", "pizza")),
+        ("the blonde", Thing("person", "person")),
+        ("blue shirt", Thing("person", "person")),
+        ("the blue shirt", Thing("shirt", "blue shirt", ("blue",))),
+        ("far right, tall boy", Thing("boy", "tall boy")),
         ("3 quokkas", Thing("quokka", "quokka", count=3, plural=True)),
     ],
 )
@@ -71,11 +87,12 @@ def test_joined_subjects(sentence, nouns):
 
 def test_details_say_what_is_worn_and_what_is_denied():
     assert parse("a woman in a red coat pushing a pram, without a hat").details == (
-        Detail("in", Thing("coat", "red coat", ("red",)), worn=True),
-        Detail("pushing", Thing("pram", "pram")),
-        Detail("with", Thing("hat", "hat"), worn=True, negated=True),
+        Detail("in", Thing("coat", "red coat", ("red",))),
+        Detail("with", Thing("hat", "hat"), negated=True),
     )
-    assert [d.thing.noun for d in parse("the dog beside the man in a hat").details] == ["man"]
+    assert parse("the dog beside the man in a hat").details == ()
+    for sentence in ("blue shirt", "man blue shirt", "blue shirt man", "the man, blue shirt"):
+        assert [d.thing.phrase for d in parse(sentence).details] == ["blue shirt"]
     (denied,) = parse("the car that isn't red").details
     assert (denied.thing.colours, denied.negated) == (("red",), True)
 
@@ -111,7 +128,9 @@ def test_details_say_what_is_worn_and_what_is_denied():
         ("the fox just behind the leader", ["2nd from the front of the line"]),
         ("the third fox from the right", ["3rd from the right"]),
         ("the fox on the far left at the beginning", ["at the left at the start"]),
-        ("all the foxes except the one that is moving left", ["not moving left"]),
+        ("fox bottom left", ["at the bottom", "at the left"]),
+        ("front fox on the right", ["at the front", "at the right"]),
+        ("red hat far rt", ["at the right"]),
         ("the fox that is the biggest", ["biggest"]),
         ("the fox on its way to the left", ["moving left"]),
         ("the fox that goes the fastest", ["fastest"]),
@@ -152,7 +171,8 @@ def test_what_is_stated(sentence, constraints):
         "the car moving left or right",
         "the man who got in the car parked by the road",
         "the man standing still, then turning around",
-        "the dog on the left and the cat on the right",
+        "the dog left of the parked car",
+        "the bear that passes right behind the man",
         "the dog following the man",
         "the dolphin jumping",
         "the big bear",
@@ -163,14 +183,76 @@ def test_what_must_not_become_a_firm_constraint(sentence):
 
 
 def test_what_is_not_understood_is_shown():
-    assert describe(parse("the dog lying down beside a car that is moving left")) == {
+    assert describe(
+        parse("the dog lying down beside a car that is moving left, so the sky darkens")
+    ) == {
         "subject": "dog",
         "number": "1",
-        "details": "beside car",
         "motion": "still (preferred)",
-        "action": "lying down",
-        "left to appearance": "that is moving left",
+        "relations": "beside a car that is moving left",
+        "action": "lying down beside a car",
+        "not understood": "the sky, darkens",
     }
+
+
+@pytest.mark.parametrize(
+    ("sentence", "link", "inverse", "landmark"),
+    [
+        ("the dog left of the parked car", Link.LEFT, False, "the parked car"),
+        ("the dog on the right of the white one", Link.RIGHT, False, "the white dog"),
+        ("the dog beside the man in a hat", Link.NEAR, False, "the man in a hat"),
+        ("the dog beside a car that is moving left", Link.NEAR, False, "the car moving left"),
+        ("the dog running toward the door", Link.TOWARD, False, "the door"),
+        ("the dog walking away from the man", Link.AWAY, False, "the man"),
+        ("the dog following the man", Link.FOLLOWING, False, "the man"),
+        ("the man holding a cup", Link.HOLDING, False, "the cup"),
+        ("the bag carried by the smallest child", Link.HOLDING, True, "the smallest child"),
+        ("the bag that the woman is holding", Link.HOLDING, True, "the woman"),
+        ("chair boy is sitting on", Link.ON, True, "the boy"),
+        ("the tall man's face", Link.IN, False, "the tall man"),
+        ("the boy behind number 7", Link.BEHIND, False, "the boy numbered 7"),
+    ],
+)
+def test_a_relation_holds_a_query_of_its_own(sentence, link, inverse, landmark):
+    (relation,) = parse(sentence).relations
+    assert (relation.link, relation.inverse) == (link, inverse)
+    assert describe(relation.landmark) == describe(parse(landmark))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "wanted", "excepted"),
+    [
+        ("the dog on the left and the red car", ["the dog on the left", "the red car"], []),
+        ("the man and the dog going left", ["the man going left", "the dog going left"], []),
+        ("all faces and license plates", ["faces", "license plates"], []),
+        ("everyone except the man in red", ["everyone"], ["the man in red"]),
+        ("the foxes other than the one moving left", ["the foxes"], ["the fox moving left"]),
+        ("the cars but not the bus and the van", ["the cars"], ["the bus", "the van"]),
+        ("all faces except the speaker", ["faces"], ["the face of the speaker"]),
+    ],
+)
+def test_and_is_a_union_and_except_a_difference(sentence, wanted, excepted):
+    query = parse(sentence)
+    for found, expected in ((query.branches, wanted), (query.without, excepted)):
+        assert [*map(describe, found)] == [describe(parse(each)) for each in expected]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    ["the player with number 7", "the number seven player", "player #7", "the player numbered 7"],
+)
+def test_a_number_on_a_thing_is_no_count(sentence):
+    query = parse(sentence)
+    assert (query.subject, query.marks, query.unread) == (Thing("player", "player"), ("7",), "")
+
+
+def test_quoted_words_are_written_on_it():
+    assert parse('the sign that says "No Entry"').marks == ("no entry",)
+
+
+def test_actions_keep_their_order():
+    actions = parse("the cat that crouches and then jumps").actions
+    assert [(a.verb, a.when) for a in actions] == [("crouching", "start"), ("jumping", "end")]
 
 
 @pytest.mark.parametrize(
@@ -257,4 +339,5 @@ def test_parsing_loads_no_model_library():
 )
 def test_roundabout_wording_gives_the_plain_subject(sentence, noun, action):
     query = parse(sentence)
-    assert (query.subjects[0].noun, query.subjects[0].count, query.action) == (noun, None, action)
+    verbs = " ".join(each.verb for each in query.actions)
+    assert (query.subject.noun, query.subject.count, verbs) == (noun, None, action)

@@ -45,7 +45,6 @@ def never():
         ("The dark in the middle.", {"dark": -0.6, "duck": -2}, "The duck in the middle."),
         ("They are moving left.", {"they": -0.2, "are": -0.3, "bear": -2}, "Bear moving left."),
         ("Dock staying.", {"dock": -1, "ducks": -2, "duck": -3}, "Duck staying."),
-        ("The dog swimming.", {"dog": -1, "duck": -1.4}, "The duck swimming."),
     ],
 )
 def test_a_misheard_subject_becomes_the_visible_thing(heard, chances, expected):
@@ -57,6 +56,8 @@ def test_a_misheard_subject_becomes_the_visible_thing(heard, chances, expected):
     ("heard", "chances", "visible"),
     [
         ("The cat going left.", {"cat": -0.3, "car": -4}, ["car"]),
+        ("The van going left.", {"van": -0.8, "man": -0.8}, ["man"]),
+        ("The dog swimming.", {"dog": -1, "duck": -1.4}, ["duck"]),
         ("The dock going left.", {"dock": -0.3, "duck": -9}, ["duck"]),
         ("The dock going left.", {"dock": -0.9, "duck": -1}, ["dock", "duck"]),
         ("The dock going left.", {"dock": -0.9, "duck": -1}, []),

@@ -37,19 +37,22 @@ class TrackScorer:
 
     def tracked(self, truth: Track, objects: Sequence[Instance]) -> tuple[bool, ...]:
         """For each target, whether one of the objects is a good track of it."""
+        return tuple(any(self._j(truth, t, o) >= GOOD_J for o in objects) for t in truth.instances)
 
-        def j(target: Instance, other: Instance) -> float:
-            key, blank = (target.digest, other.digest), rle.empty(truth.size)
-            if key not in self._js:
-                frames = range(truth.length)
-                masks = ([each.masks.get(f, blank) for f in frames] for each in (target, other))
-                js = list(map(partial(rle.iou, size=truth.size), *masks))
-                # Empty frames count as 1, which would pass any brief track for any brief target.
-                meets = any(js[frame] >= GOOD_J for frame in target.masks)
-                self._js[key] = fmean(js) * meets
-            return self._js[key]
+    def best_j(self, truth: Track, other: Instance) -> float:
+        """An object's J with the target that it matches best."""
+        return max((self._j(truth, target, other) for target in truth.instances), default=0.0)
 
-        return tuple(any(j(t, other) >= GOOD_J for other in objects) for t in truth.instances)
+    def _j(self, truth: Track, target: Instance, other: Instance) -> float:
+        key, blank = (target.digest, other.digest), rle.empty(truth.size)
+        if key not in self._js:
+            frames = range(truth.length)
+            masks = ([each.masks.get(f, blank) for f in frames] for each in (target, other))
+            js = list(map(partial(rle.iou, size=truth.size), *masks))
+            # Empty frames count as 1, which would pass any brief track for any brief target.
+            meets = any(js[frame] >= GOOD_J for frame in target.masks)
+            self._js[key] = fmean(js) * meets
+        return self._js[key]
 
     def rejected(self, truth: Track) -> Outcome:
         return self.outcome(truth, Track(truth.size, truth.length))

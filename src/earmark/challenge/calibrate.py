@@ -147,6 +147,8 @@ def _regress(features: np.ndarray, targets: np.ndarray, models: str, strength: f
     model.fit(scaler.transform(features), targets)
     coefficients = model.coef_[0] / scaler.scale_  # the scaling is folded into the weights
     intercept = model.intercept_[0] - coefficients @ scaler.mean_
+    # Balancing takes half of all queries to have no target. This restores their true share.
+    intercept += np.log(targets.sum() / (~targets).sum())
     return Weights(tuple(coefficients.tolist()), float(intercept), 0.5, models)
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from typer import echo, style
 
 if TYPE_CHECKING:
-    from earmark.core.answer import Answer, VideoInfo
+    from earmark.core.answer import Answer
+    from earmark.core.video_info import VideoInfo
     from earmark.result import Result
 
 _MOST_LISTED = 8
@@ -41,21 +42,26 @@ def _findings(answer: "Answer", video: "VideoInfo") -> Iterable[str]:
         yield style(f"found {len(instances)}", fg="green") + chance
     else:
         yield style("not in this video", fg="yellow") + chance
-        yield from (
-            f"nearest match: {printable(misfit)}"
-            for misfit in reasons.misfits
-            if not answer.match.is_empty
-        )
-    zero = video.times[0] - (video.start or 0)
+        if not answer.match.is_empty:
+            yield from (f"nearest match: {printable(misfit)}" for misfit in reasons.misfits)
+    for state in ("holds", "fails", "not checked"):
+        if words := [check.words for check in reasons.checks if check.state == state]:
+            yield f"{state}: {printable('; '.join(words))}"
     for number, instance in enumerate(instances[:_MOST_LISTED]):
-        times = [
-            f"{video.times[first] - zero:.1f}-{video.times[last] - zero + 1 / video.fps:.1f} s"
-            for first, last in instance.appearances()
-        ]
-        more = ["..."] if len(times) > _MOST_LISTED else []
-        yield f"#{number} on screen {', '.join(times[:_MOST_LISTED] + more)}"
+        yield f"#{number} on screen {_times(instance.appearances(), video)}"
+    if answer.holds != answer.on_screen:
+        yield f"true at {_times(answer.holds, video)}"
     if len(instances) > _MOST_LISTED:
         yield "the rest are in result.json"
     for candidate in reasons.candidates:
         if candidate.failure:
             yield f"the {candidate.name} candidate had no vote: {printable(candidate.failure)}"
+
+
+def _times(stretches: list[tuple[int, int]], video: "VideoInfo") -> str:
+    zero = video.times[0] - (video.start or 0)
+    times = [
+        f"{video.times[first] - zero:.1f}-{video.times[last] - zero + 1 / video.fps:.1f} s"
+        for first, last in stretches[:_MOST_LISTED]
+    ]
+    return ", ".join(times + ["..."] * (len(stretches) > _MOST_LISTED))

@@ -1,23 +1,17 @@
 """What earmark returns, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
-from earmark.core.rle import Size
-from earmark.core.track import Track
+from earmark.core.track import Instance, Track
+from earmark.core.video_info import VideoInfo
+
+State: TypeAlias = Literal["holds", "fails", "not checked"]
 
 
-@dataclass(frozen=True)
-class VideoInfo:
-    """The frames that a result covers. Masks are numbered by position in `names`."""
-
-    source: str | None  # absolute path of the file or folder; None for arrays
-    size: Size
-    fps: float
-    names: tuple[str, ...]  # the stem of each frame's mask file
-    times: tuple[float, ...]  # seconds, as the source stamps them
-    start: float | None = None  # the range that was asked for, in seconds
-    end: float | None = None
+def stretches(frames: Iterable[int]) -> list[tuple[int, int]]:
+    return Instance(dict.fromkeys(frames, "")).appearances()
 
 
 @dataclass(frozen=True)
@@ -28,6 +22,15 @@ class Candidate:
     track: Track
     agreement: float | None = None  # None: no vote
     failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    """What became of one part of the sentence. Evidence that tells neither way is no check."""
+
+    words: str
+    state: State
+    probability: float
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,8 @@ class Reasons:
     scores: Mapping[str, float] = field(default_factory=dict)
     features: tuple[float, ...] = ()  # the 21 presence features; empty when nothing was found
     misfits: tuple[str, ...] = ()  # what did not fit, in words
+    checks: tuple[Check, ...] = ()
+    holds: tuple[tuple[int, int], ...] = ()  # see `Answer.holds`
     notes: tuple[str, ...] = ()
     seconds: Mapping[str, float] = field(default_factory=dict)
 
@@ -73,6 +78,17 @@ class Answer:
     def track(self) -> Track:
         """The masks asked for: all empty when there is no target."""
         return self.match if self.present else Track(self.match.size, self.match.length)
+
+    @property
+    def on_screen(self) -> list[tuple[int, int]]:
+        """The first and last frame of each stretch that shows any of its objects."""
+        return stretches(frame for instance in self.track.instances for frame in instance.masks)
+
+    @property
+    def holds(self) -> list[tuple[int, int]]:
+        """The same for the stretches in which the sentence is true: while the dog jumps."""
+        is_timed = self.present and self.reasons.holds and not self.edits
+        return list(self.reasons.holds) if is_timed else self.on_screen
 
 
 @dataclass(frozen=True)

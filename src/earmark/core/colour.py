@@ -19,17 +19,19 @@ _RANGES = {
     "pink": ((295, 20), (0.12, 0.7), (0.55, 1)),
     "brown": ((5, 50), (0.18, 0.9), (0.12, 0.8)),
 }
+NAMES = tuple(_RANGES)
+BANDS = 4
 
 
-def shares(image: Image, mask: Mask) -> dict[str, float]:
-    """The share of an object's pixels that could be called by each colour's name."""
+def counts(image: Image, mask: Mask) -> np.ndarray:
+    """For each band of an object from the top, its pixels of each of `NAMES`, and last in all."""
+    rows = np.nonzero(mask)[0]
+    bands = (rows - rows[0]) * BANDS // (rows[-1] - rows[0] + 1)
     pixels = image[mask][None].astype(np.float32) / 255
     hue, saturation, brightness = cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV)[0].T
-    found = {}
-    for name, ((first, last), (palest, purest), (darkest, lightest)) in _RANGES.items():
+    found = []
+    for (first, last), (palest, purest), (darkest, lightest) in _RANGES.values():
         in_hue = (hue - first) % 360 <= ((last - first) % 360 or 360)
         in_tone = (palest <= saturation) & (saturation <= purest)
-        found[name] = float(
-            np.mean(in_hue & in_tone & (darkest <= brightness) & (brightness <= lightest))
-        )
-    return found
+        found.append(bands[in_hue & in_tone & (darkest <= brightness) & (brightness <= lightest)])
+    return np.array([np.bincount(each, minlength=BANDS) for each in (*found, bands)]).T

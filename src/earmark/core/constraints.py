@@ -34,9 +34,9 @@ def judge(
     fits = np.full((len(ordered), len(paths)), 0.5)
     running = [n for n, path in enumerate(paths) if len(path.frames)]
     for row, constraint in zip(fits, ordered, strict=True):
-        if constraint.kind in ranking.KINDS:
-            row[running] = ranking.fits(constraint, [paths[n] for n in running], wanted)
-        else:
+        if constraint.kind in ranking.KINDS and running:
+            row[running] = ranking.standings(constraint, [paths[n] for n in running]).fits(wanted)
+        elif constraint.kind not in ranking.KINDS:
             row[:] = [events.fit(constraint, path) for path in paths]
         if not constraint.soft:
             likely = [n for n in running if row[n] >= 0.4]
@@ -59,6 +59,12 @@ def horizontal(constraints: Sequence[Constraint]) -> tuple[Constraint, ...]:
     )
 
 
+def asked(constraint: Constraint) -> str:
+    is_still = constraint.kind == Kind.MOVING and constraint.negated
+    text = "still" if is_still else "not " * constraint.negated + in_words(constraint)
+    return text + " throughout" * (constraint.when == "always")
+
+
 def in_words(constraint: Constraint) -> str:
     """What a constraint asks for, without its negation."""
     value = constraint.value
@@ -70,6 +76,8 @@ def in_words(constraint: Constraint) -> str:
             return "moving"
         case Kind.SEQUENCE:
             return _CHANGES.get(constraint.steps) or events.in_words(constraint.steps)
+        case Kind.JUMP:
+            return "leaving the ground"
         case Kind.TURN:
             return f"turning {value}".strip()
         case Kind.ENTER:
@@ -82,7 +90,9 @@ def in_words(constraint: Constraint) -> str:
             return f"{nth}{'' if nth and value == 'first' else value + ' '}to {constraint.steps[0]}"
         case Kind.POSITION | Kind.ORDER if value not in _SUPERLATIVES and value != "following":
             place = f"{nth}from the {value}" if nth else f"at the {value}"
-            place += " of the line" if constraint.kind == Kind.ORDER else ""
+            place += (
+                " of the line" if constraint.kind == Kind.ORDER and not constraint.or_depth else ""
+            )
             return place + (f" at the {constraint.when}" if constraint.when else "")
     return nth + _SUPERLATIVES.get(value, value)
 
@@ -90,7 +100,7 @@ def in_words(constraint: Constraint) -> str:
 _CHANGES: dict[tuple[str, ...], str]
 _CHANGES = {("moving", "still"): "stopping", ("still", "moving"): "starting to move"}
 _SUPERLATIVES = {"big": "biggest", "small": "smallest", "fast": "fastest", "slow": "slowest"}
-_SUPERLATIVES |= {"near": "nearest", "far": "farthest"}
+_SUPERLATIVES |= {"tall": "tallest", "short": "shortest", "near": "nearest", "far": "farthest"}
 
 
 def _verdict(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from earmark.core import ranking
+from earmark.core.answer import Check
 from earmark.core.constraints import Verdict, horizontal, judge
 from earmark.core.identity import same_object
 from earmark.core.motion import Path
@@ -21,6 +22,8 @@ class Correction:
     change: str | None = None
     met: bool = False  # every stated constraint surely holds for the track
     refutation: str | None = None  # why every look-alike surely fails
+    checks: tuple[Check, ...] = ()
+    holds: tuple[tuple[int, int], ...] = ()  # see `Reasons.holds`
 
 
 def wanted(subject: Thing) -> int | None:
@@ -47,15 +50,16 @@ def correct(
 ) -> Correction:
     """The paper's correction knows left and right; the wide one, every constraint."""
     constraints = query.constraints if wide else horizontal(query.constraints)
-    number = wanted(query.subjects[0])
-    if chosen.is_empty or (not constraints and number == 1):
+    number = wanted(query.subject)
+    # Paths cannot say who an exception is, and a plural would bring it back.
+    if chosen.is_empty or query.without or (not constraints and number == 1):
         return Correction(chosen)
 
     def among(instance: Instance, others: Sequence[Instance]) -> bool:
         return any(same_object(instance, other, chosen.size) for other in others)
 
     # The agreed instances go first, so that only clear evidence displaces them.
-    joined = len(query.subjects) > 1
+    joined = bool(query.also)
     agreed = [i for i in chosen.instances if not joined or among(i, lookalikes)]
     if chosen.merged and lookalikes and not joined:
         agreed = []  # a union has no one path, and cannot be counted
@@ -92,7 +96,7 @@ def at_other_times(
     query: Query,
     correction: Correction,
     lookalikes: Sequence[Instance],
-    path: Callable[[Instance], Path],
+    judged: Callable[[Sequence[Instance]], Sequence[Verdict]],
     shots: Sequence[range],
     fps: float,
 ) -> Correction:
@@ -101,8 +105,8 @@ def at_other_times(
     Each shot has its own "man in red", since looks cannot always link two views of him. In a long
     shot, "the person walking left" is whoever does so.
     """
-    track, number = correction.track, wanted(query.subjects[0])
-    if track.is_empty or track.merged or number is None or len(query.subjects) > 1:
+    track, number = correction.track, wanted(query.subject)
+    if track.is_empty or track.merged or number is None or query.also or query.without:
         return correction
     picks = list(track.instances)
     stated = [c for c in query.constraints if not c.soft]
@@ -115,8 +119,7 @@ def at_other_times(
             continue
         here = [i for i in lookalikes if any(frame in i.masks for frame in shot)]
         here = [i for i in here if not any(same_object(i, pick, track.size) for pick in picks)]
-        verdicts = judge(query.constraints, [path(i) for i in here if query.constraints], number)
-        verdicts = verdicts or [Verdict()] * len(here)
+        verdicts = judged(here)
         if shown:
             picks += [i for i, verdict in zip(here, verdicts, strict=True) if verdict.met]
         elif here:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from earmark.core.camera import Floats
-from earmark.core.motion import Path, ramp
+from earmark.core.motion import UNSURE, Path, ramp
 from earmark.core.query import OPPOSITE, Constraint, Kind
 
 HEADINGS = {
@@ -20,6 +20,9 @@ SIDES = ("left", "top", "right", "bottom")  # the columns of Path.clipped
 _DEPTHS = ("toward", "away")
 UNLIKELY = 0.3  # speaks against a path, but too weakly to fail it
 LONG_REST_SECONDS = 4.0
+_FLIGHT_SECONDS = 0.8  # the longest that a jump takes to go up, or to come down
+_EVENT_SECONDS = 0.6  # either side of the moment of a turn, an entry or an exit
+_SLOWEST = 0.3  # of its own brisk pace: any slower, and it is not under way
 
 
 def fit(constraint: Constraint, path: Path) -> float:
@@ -32,6 +35,8 @@ def fit(constraint: Constraint, path: Path) -> float:
             return 1 - path.mobility if constraint.when == "always" else _is_still(path)
         case Kind.MOVING:
             value = path.mobility
+        case Kind.JUMP:
+            value = max(path.temper(float(_airborne(path).max())), UNLIKELY)
         case Kind.DIRECTION:
             value = path.temper(_heads(path, constraint.value))
         case Kind.TURN:
@@ -40,6 +45,27 @@ def fit(constraint: Constraint, path: Path) -> float:
         case _:
             value = path.temper(_in_order(path, constraint.steps))
     return 1 - value if constraint.negated else value
+
+
+def during(constraint: Constraint, path: Path) -> np.ndarray:
+    """Whether it holds at each of the path's moments."""
+    seconds, kind = path.frames / path.fps, constraint.kind
+    if len(seconds) < 2:
+        return np.ones(len(seconds), bool)
+    velocity = np.gradient(path.course, seconds, axis=0)
+    speed = np.linalg.norm(velocity, axis=1)
+    least = max(_SLOWEST * np.percentile(speed, 90), UNSURE)
+    # Of "moves and then stops", the change is what happens.
+    step = constraint.steps[-1] if kind == Kind.SEQUENCE else constraint.value
+    if kind == Kind.JUMP:
+        holds = _airborne(path) > 0.3 * _airborne(path).max()
+    elif kind in (Kind.TURN, Kind.ENTER, Kind.LEAVE):
+        holds = np.abs(seconds - moment(path, kind) / path.fps) <= _EVENT_SECONDS
+    elif step in HEADINGS:
+        holds = velocity @ HEADINGS[step] > np.maximum(least, _SLOWEST * speed)
+    else:
+        holds = (speed > least) != (step == "still")
+    return holds != constraint.negated
 
 
 def summary(path: Path) -> str:
@@ -133,6 +159,15 @@ def _evidence(path: Path, step: str) -> Floats:
     progress = path.distances if step == "moving" else _progress(path, step)
     whole = min(path.distances.max(), 10) + 1e-9  # a wobble on a long journey is no step
     return np.minimum(path.clarity(progress), ramp(progress / whole, 0.08, 0.25))
+
+
+def _airborne(path: Path) -> Floats:
+    """At each moment, how plainly it is higher than both shortly before and shortly after."""
+    height, seconds = -path.course[:, 1], path.frames / path.fps
+    ahead, above = seconds[None, :] - seconds[:, None], height[:, None] - height[None, :]
+    is_near = np.abs(ahead) <= _FLIGHT_SECONDS
+    up, down = ((above * (is_near & (way * ahead >= 0))).max(1) for way in (-1, 1))
+    return ramp(np.minimum(up, down), 0.05, 0.4)
 
 
 def _turns_back(path: Path) -> float:

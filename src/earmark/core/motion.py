@@ -38,6 +38,7 @@ class Path:
     appearances: tuple[tuple[int, int], ...]
     length: int
     fps: float
+    height: float  # of the frame
     trust: float = 0.0  # how much of the way both the scenery and the object could be measured
     doubt: float = 0.0  # travel, in bodies, that could be parallax or slip
 
@@ -90,7 +91,7 @@ def trace(instance: Instance, size: Size, length: int, camera: Scenery, fps: flo
     if len(frames) < 2:
         nowhere = np.zeros_like(centre)
         place = (frames, centre, edges[:, 3], np.sqrt(area), clipped)
-        return Path(*place, nowhere, nowhere[:, 0], appearances, length, fps)
+        return Path(*place, nowhere, nowhere[:, 0], appearances, length, fps, size[0] / size[1])
 
     every = np.arange(frames[0], frames[-1])
     boxes = np.column_stack([np.interp(every, frames, edge) for edge in edges.T])
@@ -122,6 +123,7 @@ def trace(instance: Instance, size: Size, length: int, camera: Scenery, fps: flo
         appearances=appearances,
         length=length,
         fps=fps,
+        height=size[0] / size[1],
         trust=float(trust * ramp(len(frames), 1, 5)),
         doubt=float(np.linalg.norm(np.ptp(parallax, axis=0) + SLIP * np.ptp(shift, axis=0)) / body),
     )

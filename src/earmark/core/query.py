@@ -1,6 +1,6 @@
-"""A sentence, understood."""
+"""A sentence, understood: a tree of nouns, each with what is said of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -17,12 +17,21 @@ class Thing:
 
 @dataclass(frozen=True)
 class Detail:
-    """A thing that describes the subject: "in a red dress", "pushing a stroller"."""
+    """What the subject wears or has, and so shows in its own picture: "in a red dress"."""
 
-    link: str  # the words that join it to the subject: "in", "with", "pushing"
+    link: str  # "in", "with", "wearing"; "" for a colour that the subject is said not to have
     thing: Thing
-    worn: bool = False  # on or part of the subject, so visible in its own picture
     negated: bool = False
+
+
+@dataclass(frozen=True)
+class Action:
+    """What the subject does, or its pose, where only pictures can tell."""
+
+    verb: str  # as a participle, with its particles: "lying down", "being ridden"
+    words: str  # all of it: "lying down on the sofa"
+    negated: bool = False
+    when: str = ""  # "start" or "end", if it comes before or after something else
 
 
 class Kind(StrEnum):
@@ -35,6 +44,7 @@ class Kind(StrEnum):
     TURN = "turn"  # "back" for a reversal, "" for any bend
     ENTER = "enter"  # the side of the frame, or ""
     LEAVE = "leave"
+    JUMP = "jump"
     # These compare look-alikes, so they only ever choose among them.
     POSITION = "position"  # left, right, top, bottom, middle, near, far
     SIZE = "size"  # big, small
@@ -59,13 +69,59 @@ class Constraint:
     rank: int = 1  # 2 in "second from the left"
     steps: tuple[str, ...] = ()
     when: str = ""  # "start" or "end", in "on the left at the start"; "always", in "never moves"
+    or_depth: bool = False  # where nothing moves in line, "front" is near and "back" is far
+
+
+class Link(StrEnum):
+    """How the subject stands to another thing."""
+
+    LEFT = "left"
+    RIGHT = "right"
+    ABOVE = "above"
+    BELOW = "below"
+    BEHIND = "behind"
+    FRONT = "front"
+    NEAR = "near"
+    NEAREST = "nearest"
+    FARTHEST = "farthest"
+    BETWEEN = "between"
+    ON = "on"
+    IN = "in"
+    HOLDING = "holding"
+    MEETS = "meets"  # near at some time, as any other verb implies: "biting a fish"
+    TOWARD = "toward"
+    AWAY = "away"
+    FOLLOWING = "following"
+
+
+@dataclass(frozen=True)
+class Relation:
+    link: Link
+    landmark: "Query"
+    words: str  # "left of the parked car"
+    inverse: bool = False  # the landmark stands so to the subject: "ridden by a man"
+    negated: bool = False
+    when: str = ""  # "start" or "end"
 
 
 @dataclass(frozen=True)
 class Query:
     text: str
-    subjects: tuple[Thing, ...]  # at least one; several when joined: "the horse and its rider"
+    subject: Thing
     details: tuple[Detail, ...] = ()
     constraints: tuple[Constraint, ...] = ()
-    action: str = ""  # what the subject does or its pose, if only pictures can tell: "lying down"
-    unparsed: str = ""  # words left to appearance; they never cause a rejection
+    relations: tuple[Relation, ...] = ()
+    actions: tuple[Action, ...] = ()
+    marks: tuple[str, ...] = ()  # numbers and words written on it
+    unread: str = ""  # words that were not understood
+    also: tuple["Query", ...] = ()  # "and": these are wanted too
+    without: tuple["Query", ...] = ()  # "except": these are taken away
+
+    @property
+    def branches(self) -> tuple["Query", ...]:
+        """Each wanted subject, with only what is said of itself."""
+        return replace(self, also=(), without=()), *self.also
+
+    @property
+    def subjects(self) -> tuple[Thing, ...]:
+        return tuple(branch.subject for branch in self.branches)

@@ -1,6 +1,7 @@
 """Constraints that compare look-alikes. Some path always fits, so they never reject a query."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,91 +15,145 @@ KINDS = (Kind.POSITION, Kind.SIZE, Kind.SPEED, Kind.ORDER, Kind.OVERTAKE, Kind.T
 CLEAR_GAP = 0.05  # frame widths
 CLEAR_RATIO = 0.25  # log of a size or a speed
 CLEAR_SECONDS = 0.4
+_MOMENTS = 64
+_USUAL_SIZE = 0.3  # frame widths
+_DOUBTFUL_LINE = 0.4  # the certainty of an order in which nothing moves
 
 
-def fits(constraint: Constraint, paths: Sequence[Path], wanted: int | None) -> Floats:
-    # "The small birds" and "the trees in the background" may be all of them.
-    if len(paths) < 2 or (
-        wanted is None and (constraint.soft or constraint.value in ("near", "far"))
-    ):
-        return np.full(len(paths), 0.5)
-    if constraint.negated:
-        # "not the biggest" excludes one, however many are wanted.
-        return 1 - _fits(constraint, paths, 1)
-    return _fits(constraint, paths, wanted)
+@dataclass(frozen=True)
+class Standings:
+    """Look-alikes, compared two at a time."""
+
+    constraint: Constraint
+    lead: Floats  # at [a, b], by how many clear gaps a is more so than b
+    place: Floats  # 0 to 1: how far toward the named side of the frame each lies; else 0.5
+    certainty: float = 1.0
+
+    def fits(self, wanted: int | None, rivals: Floats | None = None) -> Floats:
+        """0 to 1 for each. `rivals` at [a, b] is the chance that b counts against a at all."""
+        constraint, count = self.constraint, len(self.lead)
+        # "The small birds" and "the trees in the background" may be all of them.
+        is_all = wanted is None and (constraint.soft or constraint.value in ("near", "far"))
+        if count < 2 or is_all:
+            return np.full(count, 0.5)
+        rivals = (1 if rivals is None else rivals) * (1 - np.eye(count))
+        # "Not the biggest" excludes one, however many are wanted.
+        chosen = self._chosen(1 if constraint.negated else wanted, rivals)
+        return 0.5 + (chosen - 0.5) * self.certainty * (-1 if constraint.negated else 1)
+
+    def _chosen(self, wanted: int | None, rivals: Floats) -> Floats:
+        value, rank = self.constraint.value, self.constraint.rank
+        beaten = 0.5 - 0.5 * np.tanh(1.5 * self.lead)
+        ahead, behind = rivals * beaten, rivals * (1 - beaten)
+        if value == "middle":
+            inner = (1 - _placed(ahead, 1, 1)) * (1 - _placed(behind, 1, 1))
+            lopsided = np.abs(ahead.sum(1) - behind.sum(1)) - (wanted or np.inf)
+            return inner * np.exp(-lopsided.clip(0))
+        if value == "following":  # all but the leader follow, and the second most directly
+            return 0.8 * (1 - _placed(ahead, 1, 1)) + 0.2 * _placed(ahead, 2, 1)
+        if rank - 1 + (wanted or 1) > len(ahead):  # the one meant may not have been found
+            return np.full(len(ahead), 0.5)
+        if wanted or rank > 1:
+            return _placed(ahead, rank, wanted or 1)
+        # An open plural ends at the widest gap. All in that half are "the cars on the left".
+        scores = np.sort(self.lead.mean(1)[rivals.sum(0) >= 0.5 * rivals.sum(0).max()])[::-1]
+        before_the_gap = _placed(ahead, 1, int(np.argmax(-np.diff(scores, append=scores[-1]))) + 1)
+        in_that_half = ramp(self.place, 0.5 - CLEAR_GAP, 0.5 + CLEAR_GAP)
+        return np.maximum(before_the_gap, in_that_half * (value in ("left", "right")))
 
 
-def _fits(constraint: Constraint, paths: Sequence[Path], wanted: int | None) -> Floats:
-    value, certainty = constraint.value, 1.0
+def standings(constraint: Constraint, paths: Sequence[Path]) -> Standings:
+    value, certainty, place = constraint.value, 1.0, np.full(len(paths), 0.5)
+    way = common_way(paths) if constraint.kind == Kind.ORDER else None
     match constraint.kind:
         case Kind.POSITION:
-            scores = _position(paths, value, constraint.when)
+            lead, place = _position(paths, value, constraint.when)
+        case Kind.ORDER if way is not None:
+            along = [path.centre @ way[:2] + 0.2 * np.log(path.size) * way[2] for path in paths]
+            lead = _together(paths, along, constraint.when)[0] / CLEAR_GAP
+            certainty = float(ramp(np.linalg.norm(way), 0.1, 0.7))
+        case Kind.ORDER:  # no line is moving, so the front is toward the viewer
+            lead, place = _position(paths, "middle" if value == "middle" else "near", "")
+            place = place if value in ("front", "middle") else 1 - place
+            certainty = 1.0 if constraint.or_depth else _DOUBTFUL_LINE
         case Kind.SIZE:
-            scores = np.log([np.percentile(path.size, 70) for path in paths]) / CLEAR_RATIO
+            is_height = value in ("tall", "short")
+            sizes = (p.feet - p.centre[:, 1] + 1e-3 if is_height else p.size for p in paths)
+            lead = _apart(np.log([np.percentile(size, 70) for size in sizes]) / CLEAR_RATIO)
         case Kind.SPEED:
-            scores, certainty = _speeds(paths), min(path.trust for path in paths)
-        case Kind.ORDER:
-            scores, certainty = _lead(paths, constraint.when)
+            lead, certainty = _apart(_speeds(paths)), max(path.trust for path in paths)
         case Kind.OVERTAKE:
-            return _overtaking(paths, value == "overtaken", wanted)
+            # Where the pass itself is not seen, the faster one is the likelier to be making it.
+            passes = np.array([[_passes(one, other) for other in paths] for one in paths])
+            does = passes.max(axis=0 if value == "overtaken" else 1)
+            by_speed = np.tanh(_apart(_speeds(paths))) * (-1 if value == "overtaken" else 1)
+            lead = 3 * _apart(does) + 0.5 * (1 - does.max()) * by_speed
         case _:
             times = [events.moment(path, constraint.steps[0]) / path.fps for path in paths]
-            scores = -np.array(times) / CLEAR_SECONDS
-    if value in ("small", "slow", "back", "last"):
-        scores = -scores
+            lead = -_apart(np.array(times) / CLEAR_SECONDS)
+    lead = -lead if value in ("small", "short", "slow", "back", "last") else lead
     if value == "middle" and constraint.kind == Kind.POSITION and len(paths) == 2:
-        chosen = _top(-np.abs(scores - 0.5 / CLEAR_GAP), 1, wanted)  # the middle of the frame
-    elif value == "middle":
-        chosen = _middle(scores, wanted)
-    elif value == "following":
-        # All but the leader follow, and the second does so most directly.
-        chosen = 0.8 * (1 - _top(scores, 1, 1)) + 0.2 * _top(scores, 2, 1)
-    else:
-        chosen = _top(scores, constraint.rank, wanted)
-    if wanted is None and value in ("left", "right"):  # all in that half are "the cars on the left"
-        chosen = np.maximum(chosen, ramp(scores - np.copysign(0.5 / CLEAR_GAP, scores), -1, 1))
-    return 0.5 + (chosen - 0.5) * certainty
+        # Neither is between others, so the middle is the frame's.
+        return Standings(Constraint(Kind.POSITION, "centre"), _apart(place) / CLEAR_GAP, place)
+    return Standings(constraint, lead, place, certainty)
 
 
-def _top(scores: Floats, rank: int, wanted: int | None) -> Floats:
-    """Favour `wanted` scores from the rank-th highest on, as far as they stand apart."""
-    ranked = np.sort(scores)[::-1]
-    if wanted is None:  # an open plural ends at the widest gap
-        wanted = int(np.argmax(-np.diff(ranked))) + 1 if rank == 1 else 1
-    first, stop = rank - 1, rank - 1 + wanted
-    if stop > len(scores) or wanted == len(scores):  # the one meant may not have been found
-        return np.full(len(scores), 0.5)
-    upper = (ranked[first - 1] + ranked[first]) / 2 if first else np.inf
-    lower = (ranked[stop - 1] + ranked[stop]) / 2 if stop < len(scores) else -np.inf
-    inside = np.minimum(upper - scores, scores - lower)
-    return 0.5 + 0.5 * np.tanh(2 * inside)
+def common_way(paths: Sequence[Path]) -> Floats | None:
+    """The direction in which most of them travel, if there is one. It is shorter the less sure."""
+    ways = np.array([path.course[-1] - path.course[0] for path in paths])
+    ways /= np.maximum(np.linalg.norm(ways, axis=1, keepdims=True), 1e-9)
+    seen = np.array([np.ptp(path.frames) + 1 for path in paths])
+    moving = ramp(np.array([path.mobility for path in paths]), 0.5, 0.9) * seen / seen.max()
+    way = moving @ ways / max(moving.sum(), 1)
+    return way if np.linalg.norm(way) >= _DOUBTFUL_LINE else None
 
 
-def _middle(scores: Floats, wanted: int | None) -> Floats:
-    if len(scores) < 3:
-        return np.full(len(scores), 0.5)
-    centre = 0.8 * np.median(scores) + 0.2 * (scores.min() + scores.max()) / 2
-    return _top(-np.abs(scores - centre), 1, wanted or len(scores) - 2)
+def _placed(ahead: Floats, rank: int, wanted: int) -> Floats:
+    """The chance that each is among the `wanted` from the rank-th on."""
+    counts = np.zeros((len(ahead), rank - 1 + wanted))  # of so many rivals being ahead
+    counts[:, 0] = 1
+    for chance in ahead.T[..., None]:
+        counts = counts * (1 - chance) + np.pad(counts[:, :-1], [(0, 0), (1, 0)]) * chance
+    return counts[:, rank - 1 :].sum(1)
 
 
-def _together(paths: Sequence[Path], values: Sequence[Floats], when: str) -> Floats:
-    """Each path's mean value while most are in view, since a pan moves them all alike."""
-    frames = np.arange(max(path.length for path in paths))
-    in_view = sum((path.frames[0] <= frames) & (frames <= path.frames[-1]) for path in paths)
-    frames = frames[in_view == np.max(in_view)]
-    part = max(1, len(frames) // 8)
-    frames = {"start": frames[:part], "end": frames[-part:]}.get(when, frames)
-    pairs = zip(paths, values, strict=True)
-    return np.array([np.interp(frames, path.frames, value).mean() for path, value in pairs])
+def _apart(values: Floats) -> Floats:
+    return values[:, None] - values[None, :]
 
 
-def _position(paths: Sequence[Path], place: str, when: str) -> Floats:
+def _together(paths: Sequence[Path], values: Sequence[Floats], when: str) -> tuple[Floats, Floats]:
+    """Each pair's mean difference while both are in view, since a pan moves them alike.
+
+    Also each one's own mean.
+    """
+    first, last = min(p.frames[0] for p in paths), max(p.frames[-1] for p in paths)
+    moments, part = np.linspace(first, last, _MOMENTS), _MOMENTS // 8
+    moments = {"start": moments[:part], "end": moments[-part:]}.get(when, moments)
+    seen = np.array([(p.frames[0] <= moments) & (moments <= p.frames[-1]) for p in paths], float)
+    pairs = list(zip(paths, values, strict=True))
+    sums = (seen * [np.interp(moments, path.frames, value) for path, value in pairs]) @ seen.T
+    own = np.array([{"start": v[0], "end": v[-1]}.get(when, v.mean()) for v in values])
+    both = seen @ seen.T
+    return np.where(both, (sums - sums.T) / both.clip(1), _apart(own)), own
+
+
+def _position(paths: Sequence[Path], place: str, when: str) -> tuple[Floats, Floats]:
+    height = paths[0].height
     if place in ("near", "far"):  # what is nearer stands lower in the picture, and looks bigger
-        values = [path.feet + 0.1 * np.log(path.size) for path in paths]
+        lead, _ = _together(paths, [p.feet + 0.2 * np.log(p.size) for p in paths], when)
+        own = np.array(
+            [p.feet.mean() / height + 0.2 * np.log(p.size.mean() / _USUAL_SIZE) for p in paths]
+        )
     else:
-        values = [path.centre[:, int(place in ("top", "bottom"))] for path in paths]
-    scores = _together(paths, values, when) / CLEAR_GAP
-    return -scores if place in ("left", "top", "far") else scores
+        axis = int(place in ("top", "bottom"))
+        lead, own = _together(paths, [path.centre[:, axis] for path in paths], when)
+        own /= height if axis else 1
+    if place == "middle":
+        off = np.array([path.centre.mean(0) - (0.5, height / 2) for path in paths])
+        return lead / CLEAR_GAP, 1 - 2 * np.linalg.norm(off * (1, 0.6), axis=1)
+    return (
+        (-lead / CLEAR_GAP, 1 - own) if place in ("left", "top", "far") else (lead / CLEAR_GAP, own)
+    )
 
 
 def _velocity(path: Path) -> Floats:
@@ -112,27 +167,6 @@ def _speeds(paths: Sequence[Path]) -> Floats:
         way = np.linalg.norm(np.diff([*path.travel[:-1:2], path.travel[-1]], axis=0), axis=1).sum()
         speeds.append(way / max(1, np.ptp(path.frames)))
     return np.log(np.array(speeds) + 0.05 * max(speeds) + 1e-9) / CLEAR_RATIO
-
-
-def _lead(paths: Sequence[Path], when: str) -> tuple[Floats, float]:
-    """How far ahead each one is along their common way, and how sure that way is."""
-    ways = np.array([path.course[-1] - path.course[0] for path in paths])
-    ways /= np.maximum(np.linalg.norm(ways, axis=1, keepdims=True), 1e-9)
-    moving = ramp(np.array([path.mobility for path in paths]), 0.5, 0.9)
-    way = moving @ ways / max(moving.sum(), 1)
-    if np.linalg.norm(way) < 0.4:  # no line is moving, so the front is toward the viewer
-        return _position(paths, "near", when), 0.4
-    ahead = [path.centre @ way[:2] + 0.2 * np.log(path.size) * way[2] for path in paths]
-    return _together(paths, ahead, when) / CLEAR_GAP, float(ramp(np.linalg.norm(way), 0.1, 0.7))
-
-
-def _overtaking(paths: Sequence[Path], overtaken: bool, wanted: int | None) -> Floats:
-    passes = np.array([[_passes(one, other) for other in paths] for one in paths])
-    does = passes.max(axis=0 if overtaken else 1)
-    # Where the pass itself is not seen, the faster one is the likelier to be making it.
-    speeds = _speeds(paths)
-    by_speed = 0.25 + 0.5 * _top(-speeds if overtaken else speeds, 1, wanted)
-    return does + (1 - does.max()) * by_speed
 
 
 def _passes(one: Path, other: Path) -> float:

@@ -1,4 +1,4 @@
-"""How one object looks, over the frames that show it best."""
+"""How one object moves, and how it looks on the frames that show it best."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,36 +7,46 @@ import numpy as np
 
 from earmark.cache.keys import code_of
 from earmark.core import boxes, colour, rle
+from earmark.core.identity import SAME_PLACE
+from earmark.core.motion import Path, trace
 from earmark.core.rle import Box
 from earmark.core.track import Instance
 from earmark.models.owl import Owl
 from earmark.objects.footage import spread
+from earmark.objects.scene import Scene
 from earmark.objects.scene_features import SceneFeatures
 
 _PORTRAITS = 3
 _SURVEYS = 3
 
 
-@dataclass(frozen=True)
+def path_of(scene: Scene, instance: Instance) -> Path:
+    return scene.memo.hold(
+        ("path", instance.digest),
+        lambda: trace(instance, scene.size, scene.length, scene, scene.fps),
+    )
+
+
+@dataclass(frozen=True, eq=False)
 class ObjectFeatures:
     features: SceneFeatures
     instance: Instance
+    detected: float = 0.0  # see `TableObject`
 
     @classmethod
-    def of(cls, features: SceneFeatures, instance: Instance) -> "ObjectFeatures":
-        key = "object", instance.digest
-        return features.scene.memo.hold(key, lambda: cls(features, instance))
+    def of(
+        cls, features: SceneFeatures, instance: Instance, detected: float = 0.0
+    ) -> "ObjectFeatures":
+        key = "object", instance.digest, detected
+        return features.scene.memo.hold(key, lambda: cls(features, instance, detected))
 
     @cached_property
     def share_of_frame(self) -> float:
         return float(np.quantile(self._areas, 0.7) / np.prod(self.features.scene.size))
 
     @cached_property
-    def prominence(self) -> float:
-        """People mostly mean what is large and long in view. Past a tenth of the frame, size
-        says no more."""
-        seconds = len(self.instance.masks) / self.features.scene.fps
-        return float(np.log(min(self.share_of_frame, 0.1) * seconds))
+    def path(self) -> Path:
+        return path_of(self.features.scene, self.instance)
 
     @cached_property
     def portraits(self) -> list[np.ndarray]:
@@ -49,23 +59,40 @@ class ObjectFeatures:
 
     @cached_property
     def setting(self) -> np.ndarray:
-        """The object with what is round it, embedded."""
+        """The object with what is round it dimmed, embedded."""
         frame = self._best_frames[len(self._best_frames) // 2]
         return self.features.portrait(frame, self.instance.masks[frame], alone=False)
 
     @cached_property
-    def colours(self) -> dict[str, float]:
-        scene = self.features.scene
+    def settings(self) -> np.ndarray:
+        """The same early, midway and late."""
+        masks = self.instance.masks
+        return np.stack([self.features.portrait(f, masks[f], False) for f in self._best_frames])
 
-        def measure() -> dict[str, float]:
-            found = [
-                colour.shares(scene.frames[f], rle.decode(self.instance.masks[f], scene.size))
-                for f in self._best_frames
-            ]
-            return {name: float(np.mean([shares[name] for shares in found])) for name in found[0]}
+    def colours(self, bands: slice) -> dict[str, float]:
+        """The share of the pixels in some of its bands that each colour's name could mean."""
+        *counts, total = self._colour_counts[bands].sum(0)
+        return dict(zip(colour.NAMES, np.divide(counts, max(total, 1)), strict=True))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """What DETR calls it, on those of its keyframes where it draws its box."""
+        drawn = (
+            [d for d in self.features.detections(f) if boxes.iou(d.box, self.box(f)) > SAME_PLACE]
+            for f in self.keyframes
+        )
+        return [found[0].label for found in drawn if found]
+
+    @cached_property
+    def _colour_counts(self) -> np.ndarray:
+        scene, masks = self.features.scene, self.instance.masks
+
+        def count() -> np.ndarray:
+            shown = ((scene.frames[f], rle.decode(masks[f], scene.size)) for f in self._best_frames)
+            return np.sum([colour.counts(*each) for each in shown], 0)
 
         key = "colours", code_of(colour.__name__), self.instance.digest, self._best_frames
-        return scene.memo.keep(dict[str, float], key, measure)
+        return scene.memo.keep(np.ndarray, key, count)
 
     def box(self, frame: int) -> Box:
         return rle.box(self.instance.masks[frame], self.features.scene.size)
@@ -94,7 +121,7 @@ class ObjectFeatures:
         return found
 
     @cached_property
-    def _pictures(self) -> list[int]:
+    def pictures(self) -> list[int]:
         """One frame for each picture, so that repeated frames change nothing."""
         picture = self.features.scene.scan.picture
         return sorted({picture(f): f for f in sorted(self.instance.masks, reverse=True)}.values())
@@ -102,11 +129,11 @@ class ObjectFeatures:
     @cached_property
     def _areas(self) -> np.ndarray:
         size = self.features.scene.size
-        return np.array([rle.area(self.instance.masks[frame], size) for frame in self._pictures])
+        return np.array([rle.area(self.instance.masks[frame], size) for frame in self.pictures])
 
     @cached_property
     def _best_frames(self) -> list[int]:
         """Where most of it shows, in each part of its time on screen."""
         clear = np.flatnonzero(self._areas >= 0.7 * np.median(self._areas))
         parts = np.array_split(clear, min(_PORTRAITS, len(clear)))
-        return [self._pictures[part[self._areas[part].argmax()]] for part in parts]
+        return [self.pictures[part[self._areas[part].argmax()]] for part in parts]

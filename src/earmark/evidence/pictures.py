@@ -9,17 +9,12 @@ from earmark.core import rle
 from earmark.core.rle import Image
 from earmark.core.track import Instance
 from earmark.models.large.chat import Part
-from earmark.objects import footage
 
 CLIP_FRAMES = 8
 CLIP_SIDE = 640  # about 230 tokens a frame for Qwen3-VL
 FRAME_SIDE = 1280  # for a frame shown alone
 RED = (255, 0, 0)
 _COLOURS = (RED, (0, 90, 255), (0, 160, 0), (200, 0, 200), (230, 120, 0), (0, 150, 150))
-
-
-def spread(frames: Sequence[int]) -> list[int]:
-    return footage.spread(frames, CLIP_FRAMES)
 
 
 def shrunk(image: Image, side: int) -> Image:

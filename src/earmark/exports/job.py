@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from earmark.core import rle
-from earmark.core.answer import Answer, Findings, VideoInfo
+from earmark.core.answer import Answer, Findings
 from earmark.core.rle import Image, Rle, Size
 from earmark.core.track import Instance
+from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.media.video import Video
 from earmark.protocols import Event, Progress

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from earmark.core.answer import Answer, Candidate, Edit, Findings, VideoInfo
+from earmark.core.answer import Answer, Candidate, Edit, Findings
 from earmark.core.track import Instance, Track
+from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.exports import schema
 from earmark.exports.folder import RESULT
@@ -119,9 +120,10 @@ def _saved_query(answer: Answer, info: VideoInfo, numbering: _Numbering) -> sche
         probability=answer.probability,
         subject=answer.subject,
         instances=[
-            schema.InstanceSummary(id=number, on_screen=_on_screen(instance, info))
+            schema.InstanceSummary(id=number, on_screen=_timed(instance.appearances(), info))
             for number, instance in enumerate(answer.track.instances)
         ],
+        holds=_timed(answer.holds, info),
         track=numbering.add(answer.match),
         reasons=answer.reasons,
         candidates=[
@@ -142,7 +144,7 @@ def _saved_query(answer: Answer, info: VideoInfo, numbering: _Numbering) -> sche
     )
 
 
-def _on_screen(instance: Instance, info: VideoInfo) -> list[schema.Appearance]:
+def _timed(stretches: list[tuple[int, int]], info: VideoInfo) -> list[schema.Appearance]:
     return [
         schema.Appearance(
             first_frame=first,
@@ -150,7 +152,7 @@ def _on_screen(instance: Instance, info: VideoInfo) -> list[schema.Appearance]:
             first_time=round(info.times[first], 6),
             last_time=round(info.times[last], 6),
         )
-        for first, last in instance.appearances()
+        for first, last in stretches
     ]
 
 

@@ -59,6 +59,7 @@ class SavedQuery(BaseModel):
     probability: Share
     subject: str
     instances: list[InstanceSummary]  # for people; the track is what is read back
+    holds: list[Appearance] = []  # for people too: when the sentence is true
     track: TrackNumber
     reasons: Reasons
     candidates: list[SavedCandidate]

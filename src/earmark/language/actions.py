@@ -71,6 +71,8 @@ def _add_what_the_verb_implies(reading: Reading) -> None:
         in_view = any(part.noun in lex.PICTURE and part.link == "in" for part in clause.parts)
         if not (clause.has("up", "out") or is_carried or (in_view and verb in lex.STAYING)):
             reading.add(softly(STILL))
+    if verb in lex.JUMPING and not clause.passive:
+        reading.add(Constraint(Kind.JUMP, soft=True))
     if travels and verb in lex.HURRYING and not reading.has(Kind.SPEED, Kind.ORDER, Kind.OVERTAKE):
         reading.add(Constraint(Kind.SPEED, "fast", soft=True))
 

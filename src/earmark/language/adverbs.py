@@ -82,7 +82,8 @@ def _rank(reading: Reading, at: int) -> list[Constraint]:
     text, word = part.link, part.words[0]
     located = reading.travels or reading.is_placed
     if text in ("ahead", "behind") and located and not reading.clause.has("straight"):
-        return [Constraint(Kind.ORDER, "front" if text == "ahead" else "following")]
+        end = "front" if text == "ahead" else "following"
+        return [Constraint(Kind.ORDER, end, or_depth=text == "behind")]
     if text in lex.ORDINALS or text == "last":
         # Not the "first" of "first moves left, then right".
         before_verb = reading.verb and at < reading.clause.before_verb

@@ -66,6 +66,7 @@ class _Reader:
             self._open(foreign=self._belongs_to_another(relative=True))
             self._take_lead_in()
             if self._starts_a_subject():  # "that the man is pushing"
+                self.clause.is_inverted = not self.clause.foreign
                 self.clause.foreign = True
                 self._take_own_subject()
                 self._turn_passive()
@@ -79,8 +80,6 @@ class _Reader:
                 self._open(foreign=self.clause.foreign)
             self.clause.negated = True
             self._take_lead_in()
-            if self.peek().text == "the" and self.peek(1).noun == "one":  # "except the one that"
-                self.at += 2
         elif text == "to" and after.verb == after.text and self._is_infinitive(after):
             self._take_verb(offset=1)
         elif self._is_verb(word):
@@ -92,7 +91,7 @@ class _Reader:
         if self.clause.is_blank and not self.clause.joined:
             self.clause.foreign |= foreign
         else:
-            self.clauses.append(Clause(foreign=foreign))
+            self.clauses.append(Clause(foreign=foreign, start=self.at))
 
     def _take_lead_in(self) -> None:
         self.clause.lead_in.append(self.peek())
@@ -127,25 +126,30 @@ class _Reader:
         noun, words = phrase.head.noun, phrase.words
         is_worn = noun in nouns.CLOTHES or noun in nouns.PARTS
         next_word = self.peek(len(words))
-        in_list = joiner == "and" or (joiner == "," and before.verb is END and not is_worn)
+        # "The cat, the dog and the bird" is a list, but "the cat, a tabby" is one animal.
+        goes_on = any(word.text == "and" for word in self.words[self.at : self.at + 4 * LONGEST])
+        in_list = joiner == "and" or (joiner == "," and before.verb is END and goes_on)
         is_definite = bool(phrase.determiners & ({"the"} | lex.POSSESSIVES))
         has_room = len(before.parts) < LONGEST
         carries_on = (
             last.phrase and has_room and (last.link == "between" or is_worn or not is_definite)
         )
         if joiner in ("and", ",") and carries_on and not (joiner == "," and next_word.verb):
-            before.parts.append(Part(last.link, phrase, (Word("and"), *words)))  # "a hat and coat"
+            word = Word("and")  # "a hat and coat"
+            before.parts.append(Part(last.link, phrase, (word, *words), self.at - 1))
             self.clauses[-1:] = [] if self.clause is not before else [before]
-        elif in_list and not before.foreign and phrase.noun and not before.negated:
-            self.clauses.append(Clause(joined=phrase))
+        elif joiner == "," and is_worn and not is_definite:  # "the man, blue shirt"
+            self.clause.parts.append(Part("with", phrase, words, self.at))
+        elif in_list and (phrase.noun or is_definite) and (is_definite or not before.foreign):
+            self.clauses.append(Clause(joined=phrase, start=self.at))
         else:
             self.clause.foreign = True
-            self.clause.parts.append(Part("", phrase, words))
+            self.clause.parts.append(Part("", phrase, words, self.at))
         self.at += len(words)
 
     def _take_own_subject(self) -> None:
         if phrase := read_phrase(self.words, self.at, is_subject=True):
-            self.clause.parts.append(Part("", phrase, phrase.words))
+            self.clause.parts.append(Part("", phrase, phrase.words, self.at))
             self.at += len(phrase.words)
 
     def _turn_passive(self) -> None:
@@ -154,7 +158,8 @@ class _Reader:
         verb, clause = self.peek(ahead), self.clause
         is_of_order = verb.verb in lex.OVERTAKING | lex.FOLLOWING
         if is_of_order and clause.parts and is_peer(clause.parts[0].phrase, self.subject):
-            clause.verb, clause.passive, clause.foreign = verb, True, False
+            clause.verb, clause.passive = verb, True
+            clause.foreign = clause.is_inverted = False
             clause.parts[0] = replace(clause.parts[0], link="by")
             self.at += ahead + 1
 
@@ -172,6 +177,10 @@ class _Reader:
             phrase = read_phrase(self.words, self.at)
             return bool(phrase and phrase.head.noun and phrase.head.noun not in lex.PLACE_WORDS)
         is_action = word.verb in lex.VERBS or word.text in _DIRECTION_WORDS
+        if nouns.is_known(f"{word.text} {self.peek(1).noun}") or (word.is_plural and not word.verb):
+            return not word.adverb
+        if self.peek(1).noun in nouns.ATTIRE and (word.adjective or word.is_past):
+            return True
         if word.text in lex.COLOUR_OF or word.text in lex.SIZES:
             return nouns.is_known(self.peek(1).noun)
         return nouns.is_known(word.noun) and not is_action
@@ -240,7 +249,8 @@ class _Reader:
             return clause.is_blank or word.text != word.verb or word.verb in lex.VERBS
         # A second verb needs a finished phrase before it: "the man wearing a hat walks left".
         ends_phrase = bool(clause.parts) and word.text != word.verb
-        return ends_phrase and (word.verb in lex.VERBS or not nouns.is_known(word.noun))
+        may_be_a_noun = nouns.is_known(word.noun) or after is END  # "throwing dog snacks"
+        return ends_phrase and (word.verb in lex.VERBS or not may_be_a_noun)
 
     def _take_verb(self, offset: int = 0) -> None:
         verb, before = self.peek(offset), self.clause
@@ -287,7 +297,7 @@ class _Reader:
             phrase = self._phrase_at(self.at)
         length = bool(link) + len(phrase.words) if phrase else 1
         words = tuple(self.words[self.at : self.at + length])
-        self.clause.parts.append(Part(link if phrase else word.text, phrase, words))
+        self.clause.parts.append(Part(link if phrase else word.text, phrase, words, self.at))
         self.at += length
 
     def _begins_object(self, word: Word, after: Word) -> bool:

@@ -15,6 +15,7 @@ class Part:
     link: str
     phrase: NounPhrase | None = None
     words: tuple[Word, ...] = ()
+    start: int = 0  # its position among the words after the subject
 
     @property
     def terms(self) -> list[str]:
@@ -39,6 +40,8 @@ class Clause:
     hedged: bool = False  # its words can be read another way
     foreign: bool = False  # it is about something other than the subject
     joined: NounPhrase | None = None  # another subject, which this clause begins with
+    start: int = 0
+    is_inverted: bool = False  # the subject is its object: "that the man is pushing"
 
     @property
     def is_blank(self) -> bool:

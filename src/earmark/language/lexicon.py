@@ -34,7 +34,8 @@ DETERMINERS = POSSESSIVES | EVERY | vocabulary("the a an this that another any b
 PRONOUNS = vocabulary("it he she they him them us me you we i itself himself herself themselves")
 RELATIVES = vocabulary("that which who whom whichever whoever")
 AUXILIARIES = vocabulary("is are was were am be been being do does did can could will would 's")
-NEGATIONS = vocabulary("not never without neither nor no-longer instead-of rather-than except")
+NEGATIONS = vocabulary("not never without neither nor no-longer instead-of rather-than")
+EXCEPTING = vocabulary("except")
 JOINERS = vocabulary(", and but or while whilst as yet so when because although though where whose")
 LATER = vocabulary("then afterwards afterward subsequently finally eventually before until till")
 PREPOSITIONS = vocabulary("""
@@ -74,21 +75,30 @@ GROUPS = vocabulary("""
     procession convoy column formation lot number set pod troop race peloton cluster
     gathering collection entirety gaggle pride litter
 """) | set(GROUP_SIZES)
+PORTIONS = vocabulary("piece slice part half chunk section bit portion stack pile front back top")
 PLACEHOLDERS = vocabulary(
-    "one member thing object something anything everything whatever other another"
+    "one member thing object something anything everything whatever other another item stuff"
 )
-PEERS = GROUPS | vocabulary("one other another rest companion mate partner rival leader way both")
+PEERS = GROUPS | vocabulary("""
+    one other another rest companion mate playmate friend neighbour neighbor partner rival leader
+    way both
+""")
 REQUESTS = vocabulary("""
     whichever please okay ok hey um uh
     now can could would will you i we want need like to me us find show
     segment select highlight track follow mask blur mark outline locate pick out get give look for
-    where there here is are 's see ,
+    where there here is are 's see , on
 """)
+COMMANDS = vocabulary("""
+    find segment highlight blur show track hide remove erase pixelate censor anonymise anonymize
+    isolate detect label annotate click choose identify cut keep redact extract
+""")
+REQUESTS |= COMMANDS
 
 # Places and directions
 
 SIDES = meanings(
-    left="left leftmost",
+    left="left leftmost leftest",
     right="right rightmost",
     top="top upper topmost uppermost highest higher",
     bottom="bottom lower lowest bottommost",
@@ -111,9 +121,11 @@ HEADING_WORDS = meanings(
     toward="oncoming incoming",
 )
 SIZES = meanings(
-    big="big large huge giant enormous massive tall",
+    big="big large huge giant enormous massive",
+    tall="tall",
+    short="short",
     middle="medium",
-    small="small little tiny short",
+    small="small little tiny",
 )
 SPEEDS = meanings(
     fast="fast quick quickly rapid rapidly swift swiftly speedy speedily briskly hurriedly high",
@@ -176,6 +188,8 @@ NOT_TRAVEL = (
     PLACING | FACING | vocabulary("wave swing sway nod bend reach aim gesture bark eat graze")
 )
 VERTICAL = meanings(up="rise ascend", down="descend fall sink drop")
+JUMPING = vocabulary("jump leap hop spring bounce bound pounce")
+RIDING = vocabulary("ride pedal drive mount straddle")
 HURRYING = vocabulary("run sprint dash dart race rush hurry speed zoom gallop")
 ABSTRACT = (
     vocabulary("""

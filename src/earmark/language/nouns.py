@@ -1,14 +1,14 @@
 """Everyday knowledge of things: what each is a kind of, and what is worn or is a part."""
 
-from earmark.language.lexicon import vocabulary
+from earmark.language.lexicon import PORTIONS, vocabulary
 
 # Each line reads "broader classes, nearest first: nouns". A hyphen stands for a space.
 # A class may have a line of its own further down. Names follow COCO's where it has one.
 _KINDS = """
 woman: lady mother mom mum grandmother wife bride actress waitress businesswoman policewoman
-woman: queen nun ballerina sister aunt
+woman: gal grandma granny queen nun ballerina sister aunt
 man: guy gentleman father dad grandfather husband groom businessman policeman fisherman king
-man: fireman postman cowboy monk dude fellow bloke brother uncle horseman cameraman
+man: grandpa fireman postman cowboy monk dude fellow bloke brother uncle horseman cameraman
 boy: lad schoolboy son
 girl: schoolgirl daughter lass
 child: boy girl kid toddler baby infant youngster
@@ -24,6 +24,7 @@ person: traveler traveller commuter shopper customer vendor cashier waiter chef 
 person: builder farmer shepherd keeper zookeeper caretaker handler owner employee guard officer
 person: police cop soldier firefighter doctor nurse patient teacher student pupil speaker
 person: presenter reporter photographer artist mechanic hunter parent friend partner couple
+person: catcher hitter conductor instructor servant server bartender barber
 person: crowd audience mountaineer trekker rambler skydiver parachutist stranger
 dog: puppy pup doggy doggie hound canine pooch husky collie labrador retriever poodle terrier
 dog: beagle bulldog pug corgi dalmatian dachshund spaniel greyhound chihuahua german-shepherd
@@ -74,8 +75,7 @@ tennis-racket: racket racquet
 baseball-bat: bat
 backpack: rucksack knapsack schoolbag
 handbag: purse tote
-handbag backpack: bag
-suitcase: luggage briefcase
+suitcase: case luggage briefcase
 umbrella: parasol
 tie: necktie
 cup: mug teacup tumbler
@@ -84,11 +84,17 @@ bottle: flask
 chair: armchair stool
 couch: sofa settee
 dining-table: table desk
-bed: cot crib
+bed: cot crib bunk mattress
 furniture: chair couch dining-table bed bench cabinet shelf wardrobe
 potted-plant: houseplant flowerpot flower-pot pot-plant planter
 plant: potted-plant tree bush shrub flower cactus palm
 tv: television monitor
+tv laptop: screen
+wine-glass cup: glass
+chair couch bench: seat
+bowl: dish
+bottle: jar
+cup bottle: drink beverage soda coke beer
 laptop: computer
 cell-phone: phone smartphone cellphone iphone
 remote: remote-control
@@ -98,12 +104,15 @@ traffic-light: stoplight traffic-signal
 fire-hydrant: hydrant
 teddy-bear: teddy plushie stuffed-animal
 toy: teddy-bear doll kite frisbee
-donut: doughnut
-sandwich: burger hamburger
-cake: cupcake muffin
+donut: doughnut bagel
+sandwich: sub bun burger hamburger
+cake: cupcake muffin brownie pie dessert pastry loaf
 fruit: apple banana orange pear peach lemon grape strawberry melon watermelon
-vegetable: carrot broccoli potato tomato cucumber
-food: fruit vegetable sandwich cake donut pizza hot-dog bread cookie
+broccoli: floret
+vegetable: veggie carrot broccoli potato tomato cucumber
+license-plate: licence-plate number-plate registration-plate numberplate
+food: fruit vegetable sandwich cake donut pizza hot-dog bread cookie salad ice-cream meat
+handbag backpack suitcase: bag
 """
 CLOTHES = vocabulary("""
     shirt t-shirt tshirt tee top blouse sweater jumper sweatshirt hoodie jersey vest jacket coat
@@ -112,6 +121,7 @@ CLOTHES = vocabulary("""
     helmet hood beanie turban scarf tie glove belt mask glasses sunglasses goggles headphones
     wetsuit swimsuit bikini clothes clothing attire gear kit necklace bracelet watch collar harness
     saddle backpack rucksack handbag bag purse cape cardigan tracksuit
+    coveralls polo parka kimono bandana visor headband pyjamas pajamas
 """)
 PARTS = vocabulary("""
     head face hair beard moustache mustache ponytail eye ear nose mouth lip tongue tooth neck
@@ -119,9 +129,13 @@ PARTS = vocabulary("""
     body skin fur coat mane tail paw hoof claw horn antler tusk trunk snout wing feather beak bill
     fin flipper shell spot stripe patch marking pattern tattoo wheel tire tyre door window roof
     hood bonnet bumper headlight mirror windshield handlebar pedal seat sail mast hull propeller
-    logo number gaze
+    logo number gaze sleeve braid
 """)
+# Said with no article, these name whoever has them: "blue shirt on the left".
+ATTIRE = CLOTHES - vocabulary("backpack rucksack handbag bag purse tie watch saddle collar harness")
+ATTIRE |= vocabulary("hair ponytail beard sleeve")
 ALWAYS_PLURAL = vocabulary("""
+    coveralls pyjamas pajamas
     jeans pants trousers shorts leggings tights overalls glasses sunglasses goggles binoculars
     headphones scissors pliers clothes stairs
 """)
@@ -131,7 +145,8 @@ _OTHERS = vocabulary("""
     building ceiling railing painting drawing awning dumpling earring lightning stocking siding
     sign light pot box board stick pole post fence gate goal net rope leash key can bowl plate
     book clock lamp rock stone log leaf bottle flag balloon tent house bridge tower bin basket
-    trolley wheelchair robot ski snowboard letter ring rose saw
+    trolley wheelchair robot ski snowboard letter ring rose saw toilet keyboard sink vase pillow
+    toothbrush blanket mouse fork knife spoon microwave toaster salad
 """)
 
 
@@ -158,6 +173,8 @@ def kinds(noun: str) -> tuple[str, ...]:
     found = list(_BROADER.get(noun, ()))
     if not found and noun not in _CLASSES:
         words = noun.split()
+        if len(words) > 1 and words[-1] in PORTIONS:  # a pizza slice is pizza
+            return (whole := " ".join(words[:-1])), *kinds(whole.rpartition(" ")[2])
         for tail in (" ".join(words[n:]) for n in range(max(1, len(words) - 2), len(words))):
             if tail in _BROADER or tail in _CLASSES:
                 found = [tail]
@@ -165,6 +182,14 @@ def kinds(noun: str) -> tuple[str, ...]:
     for kind in found:  # grows as it is read
         found += [wider for wider in _BROADER.get(kind, ()) if wider not in found]
     return tuple(found)
+
+
+def names() -> set[str]:
+    return {*_BROADER, *_CLASSES, *CLOTHES, *PARTS, *_OTHERS}
+
+
+def is_person(noun: str) -> bool:
+    return "person" in (noun, *kinds(noun))
 
 
 def is_known(noun: str) -> bool:

@@ -14,6 +14,7 @@ _DESCRIBING = {*lex.COLOUR_OF, *lex.SHADES, *lex.SIZES, *lex.ORDINALS, *lex.SIDE
 _DESCRIBING |= lex.FILLERS | lex.vocabulary("front back rear lead last final fast slow next young")
 _DESCRIBING -= {"distance", "background", "foreground"}
 _ADVERBS = lex.vocabulary("forward forwards backward backwards home away ahead later today")
+_VAGUE = lex.vocabulary("piece slice part section chunk area corner side edge half space")
 # An -ing word that names a kind of the next noun, where it could be a verb and its object.
 _ING_COMPOUNDS = lex.vocabulary("room lot pool shoe cart rod stick pad ground board trunk suit")
 
@@ -34,7 +35,10 @@ class NounPhrase:
 
     @property
     def noun(self) -> str:
-        if self.head.noun in lex.PLACEHOLDERS:
+        is_vague = self.head.noun in _VAGUE and not (
+            self.modifiers and nouns.is_known(self.modifiers[-1].noun)  # a pizza slice is not
+        )
+        if is_vague or self.head.noun in lex.PLACEHOLDERS:
             return ""
         parts = [self.head.noun]
         for word in reversed(self.modifiers):
@@ -46,13 +50,14 @@ class NounPhrase:
 
     def thing(self, leave_out: Sequence[Word] = ()) -> Thing:
         looks = [w for w in self.modifiers if w not in leave_out and w.text not in lex.FILLERS]
-        looks = [word for word in looks if word.text not in (",", "other")]
+        looks = [word for word in looks if word.text not in (",", "other") and word.text[0] != "#"]
         noun = self.noun
         head = self.head.noun if noun else "object" * bool(looks)
         in_name = noun.split() if nouns.is_known(noun) else ()
         colours = [lex.COLOUR_OF.get(word.text) for word in looks if word.text not in in_name]
         plural = self.head.is_plural or bool(self.determiners & lex.EVERY)
         plural |= self.head.noun in ("everyone", "everybody", "everything")
+        plural |= bool(self.owner and self.owner.thing().plural)  # "everyone's face"
         return Thing(
             noun=noun,
             phrase=spell([*looks, Word(head)]).removeprefix("and "),
@@ -99,7 +104,7 @@ def read_phrase(words: Sequence[Word], start: int, is_subject: bool = False) -> 
         body, at = body[:-1], at - 1
     if not body and count is None and not determiners - {"that", "only", "just", "no"}:
         return None
-    head = body.pop() if body and _can_be_head(body, bool(determiners)) else END
+    head = body.pop() if body and _can_be_head(body, bool(determiners), is_subject) else END
     if "both" in determiners and (head.is_plural or head.noun in ("", *nouns.SAME_IN_PLURAL)):
         count = 2  # but not in "both the horse and its rider"
     phrase = NounPhrase(tuple(ahead[:at]), frozenset(determiners), tuple(body), head, count)
@@ -121,14 +126,14 @@ def _has_head(body: list[Word]) -> bool:
     return not body[-1].adjective or nouns.is_known(noun) or noun == "one" or noun in lex.PICTURE
 
 
-def _can_be_head(body: list[Word], has_determiner: bool) -> bool:
+def _can_be_head(body: list[Word], has_determiner: bool, is_subject: bool) -> bool:
     last = body[-1]
     if not _describes(last):
         return bool(last.noun)
     # "the orange", "a red top", "its back", "the traffic light"
     if last.text == "top":
         return len(body) > 1 and body[-2].text not in lex.SIDES and body[-2].text not in lex.FILLERS
-    return has_determiner and last.text in ("orange", "light")
+    return (has_determiner or is_subject) and last.text in ("orange", "light")
 
 
 def _is_bare_verb(word: Word, after: Word) -> bool:
@@ -200,6 +205,8 @@ def _extends_noun(head: Word, word: Word, after: Word) -> bool:
     if nouns.is_known(f"{head.text} {word.noun}"):
         return True
     if head.noun == "one" or word.text in lex.NUMBERS or word.text == "number":
+        return False
+    if nouns.is_person(head.noun) and word.noun in nouns.ATTIRE:  # "man hat"
         return False
     if word.text.isdecimal():
         return head.text == "number"

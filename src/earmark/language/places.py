@@ -11,8 +11,11 @@ from earmark.language.phrases import NounPhrase
 from earmark.language.words import Word
 
 _PLACE_TERMS = {*lex.SIDES, *lex.LINE_ENDS, *lex.ORDINALS, *lex.HEADING_WORDS, *lex.PLACE_WORDS}
-_PLACE_TERMS |= lex.FILLERS | lex.PICTURE | lex.vocabulary("extreme opposite other same and motion")
-_AFTER_A_PLACE = lex.vocabulary("hand side place placed ranked")  # "left hand car", "second place"
+_PLACE_TERMS |= (
+    lex.FILLERS | lex.PICTURE | lex.vocabulary("extreme opposite other same and motion row")
+)
+_DEPTH_TOO = lex.vocabulary("front back rear frontmost backmost rearmost")
+_AFTER_A_PLACE = lex.vocabulary("hand side place placed ranked row corner edge")  # "left hand car"
 
 
 def is_place(part: Part) -> bool:
@@ -24,6 +27,10 @@ def is_place(part: Part) -> bool:
     terms = part.terms[:-1] if part.link == "as" else part.terms  # "as the fourth one"
     if own or is_hand or terms == ["other"]:
         return False
+    return is_only_a_place(terms)
+
+
+def is_only_a_place(terms: Sequence[str]) -> bool:
     return _PLACE_TERMS.issuperset(terms)
 
 
@@ -37,9 +44,12 @@ def place(terms: Sequence[str], in_a_group: bool = False) -> list[Constraint]:
     if found := sides(terms):
         if in_a_group and found == ["middle"]:
             return [Constraint(Kind.ORDER, "middle")]
-        return [Constraint(Kind.POSITION, side, rank=rank or 1) for side in found]
+        depth = place([term for term in terms if term in _DEPTH_TOO])  # "front left"
+        return [Constraint(Kind.POSITION, side, rank=rank or 1) for side in found] + depth
     end = next((lex.LINE_ENDS[term] for term in terms if term in lex.LINE_ENDS), None)
-    return [Constraint(Kind.ORDER, end or "front", rank=rank or 1)] if end or rank else []
+    or_depth = not _DEPTH_TOO.isdisjoint(terms) and not in_a_group
+    order = Constraint(Kind.ORDER, end or "front", rank=rank or 1, or_depth=or_depth)
+    return [order] if end or rank else []
 
 
 def behind(part: Part) -> Constraint:
@@ -47,7 +57,7 @@ def behind(part: Part) -> Constraint:
     ahead = [lex.ORDINALS[term] for term in part.terms if term in lex.ORDINALS]
     if ahead or {"leader", "leading", "lead", "frontmost"} & set(part.terms):
         return Constraint(Kind.ORDER, "front", rank=max(ahead, default=1) + 1)
-    return Constraint(Kind.ORDER, "following")
+    return Constraint(Kind.ORDER, "following", or_depth=part.link == "behind")
 
 
 def compared(word: Word, emphatic: bool = False) -> Constraint | None:
@@ -55,7 +65,7 @@ def compared(word: Word, emphatic: bool = False) -> Constraint | None:
     base = word.adjective or word.text
     soft = not (word.is_compared or emphatic)
     if base in lex.SIZES:
-        return Constraint(Kind.SIZE, lex.SIZES[base], soft=soft or base in ("tall", "short"))
+        return Constraint(Kind.SIZE, lex.SIZES[base], soft=soft)
     if base in lex.SPEEDS and base not in ("high", "low"):
         return Constraint(Kind.SPEED, lex.SPEEDS[base], soft=soft)
     return None

@@ -14,7 +14,7 @@ _HEADING_OF = {"left": "left", "right": "right", "top": "up", "bottom": "down"}
 _HEADING_OF |= {"near": "toward", "far": "away"}
 _DEPTHS = lex.meanings(near="closest-to closer-to close-to near", far="farthest-from away-from")
 _BESIDE_PEER = {
-    "in-front-of": Constraint(Kind.ORDER, "front"),
+    "in-front-of": Constraint(Kind.ORDER, "front", or_depth=True),
     "ahead-of": Constraint(Kind.ORDER, "front"),
     "between": Constraint(Kind.POSITION, "middle"),
     "above": Constraint(Kind.POSITION, "top"),
@@ -168,7 +168,7 @@ def _peer(reading: Reading, at: int, phrase: NounPhrase) -> None:
         return
     found = places.behind(part) if part.link in ("behind", "after") else _BESIDE_PEER.get(part.link)
     is_event = reading.has(Kind.TURN, Kind.ENTER, Kind.LEAVE)
-    if is_event and found == Constraint(Kind.ORDER, "following"):  # "enters after the others"
+    if is_event and found and found.value == "following":  # "enters after the others"
         found = Constraint(Kind.ORDER, "back")
     if found and (reading.travels or reading.is_placed or is_event):
         if found.kind == Kind.ORDER:

@@ -92,12 +92,12 @@ def _is_stated_start(stages: list[Constraint]) -> bool:
 
 def _with_ranks(found: list[Constraint]) -> list[Constraint]:
     """An ordinal counts from a side ("second from the left") or in time ("first to turn")."""
-    ordinal = next(
-        (c for c in found if c.kind == Kind.ORDER and c.value in ("front", "back")), None
-    )
+    ends = [c for c in found if c.kind == Kind.ORDER and c.value in ("front", "back")]
+    ordinal = next((c for c in ends if not c.or_depth or c.rank > 1), None)
     if ordinal is None:
         return found
     rest = [c for c in found if c is not ordinal]
+    rest.sort(key=lambda c: not (c.kind == Kind.POSITION and c.soft))  # "from the left" is soft
     for n, other in enumerate(rest):
         from_side = other.kind == Kind.POSITION and other.value != "middle" and not other.negated
         from_end = other.kind == Kind.ORDER and other.value == "back" and other.rank == 1

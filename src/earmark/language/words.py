@@ -4,12 +4,24 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
 
 from earmark.language import lexicon as lex
 from earmark.language import nouns
 from earmark.language.idioms import join_idioms
+from earmark.language.spelling import mend
 
-_TOKEN = re.compile(r"'s\b|[^\W_]+|,")
+_TOKEN = re.compile(r"'s\b|#[^\W_]+(?:-[^\W_]+)*|[^\W_]+|,")  # "#7" is what is written on a thing
+_LIST_MARK = re.compile(r"^\s*(?:\(?(?:\d{1,3}|[a-z])[.):]|[-*\N{BULLET}])\s+(?=\S)")
+_WRITTEN = re.compile(
+    r"(?:(?:that|which) )?(?:says?|saying|reads?|reading|marked|labell?ed|with(?: the \w+)?) "
+    r"[\"\N{LEFT DOUBLE QUOTATION MARK}]([^\W_][\w ]{0,39})[\"\N{RIGHT DOUBLE QUOTATION MARK}]"
+    r"(?: (?:written )?on it)?"
+)
+_NUMBERED = re.compile(
+    r"(?:\b(?:with|wearing|in) (?:the |a )?)?(?:\bnumber(?:ed)? |\bno\. ?|# ?)"
+    rf"(\d{{1,4}}|{'|'.join(lex.NUMBERS)})\b|^(\d{{1,4}})$"
+)
 _CONTRACTIONS = {"can't": "can not", "won't": "will not", "n't": " not", "'re": " are", "'d": ""}
 _NUMERALS = {str(n): word for word, n in lex.NUMBERS.items()}
 _NUMERALS |= {"1st": "first", "2nd": "second", "3rd": "third"}
@@ -17,7 +29,7 @@ _NUMERALS |= {f"{n}th": word for word, n in lex.ORDINALS.items() if n > 3}
 _IRREGULAR = {"people": "person", "folks": "person", "passersby": "passerby", "leaves": "leaf"}
 _IRREGULAR |= {"cattle": "cow", "others": "other", "ones": "one", "graffiti": "graffiti"}
 _CLOSED = lex.DETERMINERS | lex.PRONOUNS | lex.RELATIVES | lex.AUXILIARIES | lex.NEGATIONS
-_CLOSED |= lex.JOINERS | lex.LATER | lex.PREPOSITIONS
+_CLOSED |= lex.JOINERS | lex.LATER | lex.PREPOSITIONS | lex.EXCEPTING
 
 
 @dataclass(frozen=True)
@@ -50,8 +62,11 @@ class Word:
 _PLAINER = {
     r"^\W*whoever\b": "the person who",
     r"\btwo[- ]wheeler": "bike",  # not a count
+    r"^(?:him|he)\b": "the man",
+    r"^(?:she\b|her(?= in\b| on\b| with\b|$))": "the woman",
     r"\basleep\b": "sleeping",
 }
+_EMPHASISED = lex.vocabulary("beside behind next-to in-front-of above below under underneath")
 END = Word("")
 
 
@@ -59,12 +74,15 @@ def read(text: str) -> list[Word]:
     text = (
         unicodedata.normalize("NFKC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     )
+    text = _WRITTEN.sub(lambda m: "#" + "-".join(m[1].split()), _LIST_MARK.sub("", text).strip())
+    text = _NUMBERED.sub(lambda m: f"#{lex.NUMBERS.get(m[1], m[1]) or m[2]}", text)
     for short, full in _CONTRACTIONS.items():
         text = text.replace(short, full)
     text = re.sub(r"\b(is|are|was|does|do|did|has)nt\b", r"\1 not", text.replace("&", " and "))
     for wording, plain in _PLAINER.items():
         text = re.sub(wording, plain, text)
-    tokens = _TOKEN.findall(re.sub(r"[.;:!?()\n\N{EM DASH}]", ",", text))
+    tokens = _TOKEN.findall(re.sub(r"[.;:!?()\n\N{EM DASH}]| -+ ?|--", ",", text))
+    tokens = [token for token, _ in groupby(mended for token in tokens for mended in mend(token))]
     words = [look_up(token) for token in join_idioms(_mend_homophones(tokens))]
     while words and words[-1].text == ",":
         words.pop()
@@ -77,6 +95,9 @@ def _in_context(before: Word, word: Word, after: Word) -> Word:
     is_auxiliary = after.verb == after.text != "" or after.text in {*lex.PRONOUNS, "not", "be"}
     if word.text == "can" and not is_auxiliary:
         return Word("can", noun="can")
+    is_placed = before.text in ("the", "on", "to", "far", *lex.SIDES)
+    if word.text == "right" and after.text in _EMPHASISED and not is_placed:
+        return look_up("just")  # "right beside the bowl"
     if word.text in ("round", "near", "opposite") and before.text in ("the", "a"):
         return Word(word.text, adjective=word.text)
     return word
@@ -88,6 +109,8 @@ def look_up(text: str) -> Word:
 
     if text in _CLOSED:
         return Word(text)
+    if text.startswith("#"):
+        return Word(text, adjective=text)
     if text in lex.HEADING_WORDS or text in (
         "back-and-forth",
         "initially",
@@ -163,4 +186,10 @@ def _mend_homophones(tokens: list[str]) -> list[str]:
 
 def spell(words: list[Word] | tuple[Word, ...]) -> str:
     text = " ".join(word.text for word in words).strip(", ")
-    return text.replace("-", " ").replace(" 's", "'s").replace(" ,", ",")
+    return text.replace("-", " ").replace("#", "").replace(" 's", "'s").replace(" ,", ",")
+
+
+def participle(verb: Word) -> str:
+    from lemminflect import getInflection
+
+    return verb.text if verb.is_ing else next(iter(getInflection(verb.verb, "VBG")), verb.text)

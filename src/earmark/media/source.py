@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from earmark.core.answer import VideoInfo
 from earmark.core.rle import Image, Size
+from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.media.opening import open_file
 

@@ -10,8 +10,8 @@ import numpy as np
 import PIL.Image
 from PIL import ExifTags, ImageOps
 
-from earmark.core.answer import VideoInfo
 from earmark.core.rle import Image, Size
+from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.media.limits import check_frame_size
 from earmark.media.opening import open_picture

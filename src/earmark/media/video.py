@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from earmark.core.answer import VideoInfo
+from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.media.opening import open_picture
 from earmark.media.source import TimeRange, Video

@@ -9,8 +9,8 @@ from pathlib import Path
 import av
 from av.video.reformatter import VideoReformatter
 
-from earmark.core.answer import VideoInfo
 from earmark.core.rle import Image, Size
+from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.media import packets
 from earmark.media.limits import check_frame_size

@@ -12,7 +12,7 @@ from earmark.cache.keys import code_of
 from earmark.core import boxes, rle
 from earmark.core.prompt import Prompt
 from earmark.core.rle import Box, Rle
-from earmark.language.nouns import kinds
+from earmark.language.nouns import is_person, kinds
 from earmark.models.owl import Owl
 from earmark.objects.census import fill
 from earmark.objects.footage import spread
@@ -22,7 +22,6 @@ from earmark.objects.table import CERTAIN, SURE, ObjectTable, TableObject
 from earmark.objects.vocabulary import (
     PHOTOS,
     counts_as,
-    is_person,
     is_region,
     photo_of,
     pictured_margins,
@@ -43,6 +42,7 @@ _TILE = 0.56  # of the frame's side
 _SMALLEST_PIXELS = 30
 _SAMPLED_KEYFRAMES = 12
 _PROMINENT = 4
+_LOOSE_CLASSES = {"food", "furniture", "toy"}  # one person's bread is another's sandwich
 # People and DETR both draw the line between these in different places.
 _FAMILIES = {"bicycle": "bike", "motorcycle": "bike", "car": "van", "truck": "van"}
 
@@ -60,6 +60,13 @@ def objects_of(features: SceneFeatures, noun: str) -> ObjectTable:
 
     key = "table", search.kind, features.models.identity, scene.tracked_by(), code_of(__name__)
     return scene.memo.keep(ObjectTable, key, compute)
+
+
+def may_be_in_view(features: SceneFeatures, noun: str) -> bool:
+    """False if DETR has a label for it and never uses it, which saves filling a table."""
+    search = KindSearch(features, _kind_of(noun, features.models.objects.labels))
+    drawn = (d for frame in features.scene.keyframes for d in features.detections(frame))
+    return not search.is_labelled or any(search.is_named(d) for d in drawn if d.score >= _POSSIBLE)
 
 
 def prominent(features: SceneFeatures) -> list[Prompt]:
@@ -89,11 +96,12 @@ class KindSearch:
 
     def detect(self, frame: int, novel: Sequence[Box] | None) -> list[Detection]:
         drawn = [d for d in self.features.detections(frame) if d.score >= _POSSIBLE]
-        named = [d for d in drawn if self._is_named(d)]
+        named = [d for d in drawn if self.is_named(d)]
         others = [d for d in drawn if d not in named]
         doubtful = [d for d in others if self._may_be_mislabelled(d)]
         if novel:
-            doubtful = [d for d in doubtful if d.label in self._newly_labelled(frame)]
+            new_labels = self._newly_labelled(frame) if doubtful else ()
+            doubtful = [d for d in doubtful if d.label in new_labels]
         if self._needs_finder(novel, drawn):
             for peak in self._peaks(frame):
                 same = [d for d in drawn if boxes.iou(d.box, peak.box) > 0.5]
@@ -114,8 +122,10 @@ class KindSearch:
     def accepts(self, frame: int, detection: Detection, runs: Rle) -> bool:
         if detection.score >= CERTAIN:
             return True
-        if detection.label and self._is_named(detection):
+        if detection.label and self.is_named(detection):
             return self._margin(frame, runs) >= _MARGIN - _TRUST * (detection.score - _POSSIBLE)
+        if self._shared_class(detection) & _LOOSE_CLASSES:
+            return self._margin(frame, runs) >= 2 * _MARGIN
         faint = not detection.label and 0 < detection.score < self._clear_score
         return self._margin(frame, runs) >= (_FAINT_MARGIN if faint else _MARGIN)
 
@@ -129,7 +139,7 @@ class KindSearch:
         # The first that is nearly as good, so that different nouns share a track.
         return next((p for p in margins if margins[p] >= max(margins.values()) - 2), None)
 
-    def _is_named(self, detection: Detection) -> bool:
+    def is_named(self, detection: Detection) -> bool:
         if not self.kind:
             return detection.score >= SURE
         return self.kind in (
@@ -141,7 +151,10 @@ class KindSearch:
         """DETR is sure of the nearest name that it has: a rhino is an elephant."""
         if any(counts_as(label, self.kind) for label in (detection.label, *detection.also)):
             return bool(self.kind)
-        return "animal" in kinds(self.kind) and "animal" in kinds(detection.label)
+        return bool(self._shared_class(detection))
+
+    def _shared_class(self, detection: Detection) -> set[str]:
+        return {"animal", *_LOOSE_CLASSES} & {*kinds(self.kind)} & {*kinds(detection.label)}
 
     def _newly_labelled(self, frame: int) -> Counter[str]:
         """The labels of which this frame has more than the keyframes beside it."""
@@ -162,7 +175,7 @@ class KindSearch:
             all(boxes.shared_area(box, d.box) < 0.5 * boxes.area(box) for d in drawn)
             for box in novel
         )
-        return not self._is_labelled and any(unexplained)
+        return not self.is_labelled and any(unexplained)
 
     def _riders(self, frame: int, detection: Detection) -> list[Box]:
         """People who overlap a thing and stick out of it are no part of it."""
@@ -209,7 +222,7 @@ class KindSearch:
         return Owl.logits(survey, self._texts).max(1)
 
     @cached_property
-    def _is_labelled(self) -> bool:
+    def is_labelled(self) -> bool:
         """Whether DETR has a label for the kind."""
         return self.kind in (*self.features.models.objects.labels, *_FAMILIES.values())
 
@@ -235,7 +248,7 @@ class KindSearch:
     @cached_property
     def _is_small(self) -> bool:
         """Whether the best that the finder sees of the kind is small, where DETR cannot help."""
-        if self._is_labelled:
+        if self.is_labelled:
             return False
         best = (
             peak
@@ -266,11 +279,11 @@ def _is_group(detection: Detection, others: Sequence[Detection]) -> bool:
             d.box
             for d in others
             if d.score >= 0.9 * detection.score
-            and boxes.shared_area(d.box, detection.box) > 0.85 * boxes.area(d.box)
+            and boxes.holds(detection.box, d.box)
             and boxes.area(d.box) < 0.7 * boxes.area(detection.box)
         ]
     )
-    if len(held) < 2 or detection.score >= 0.98:
+    if len(held) < 2 or detection.score >= CERTAIN:
         return False
     return bool(boxes.iou(detection.box, [*held[:, :2].min(0), *held[:, 2:].max(0)]) > 0.8)
 

@@ -16,6 +16,7 @@ from earmark.protocols import Detection
 
 _PORTRAIT_SIDE = 224
 _BACKDROP = 200
+_DIMMED, _BLUR = 0.75, 2.5
 
 
 @dataclass(frozen=True)
@@ -50,30 +51,32 @@ class SceneFeatures:
         )
 
     def portrait(self, frame: int, runs: Rle, alone: bool = True) -> np.ndarray:
-        """An object, embedded. Unless it is alone, SigLIP scores the scene more than the object."""
+        """An object, embedded: alone on a backdrop, or with its surroundings blurred and dimmed.
+
+        With them left as they are, SigLIP scores the scene more than the object.
+        """
         scene, model = self.scene, self.models.embedder
 
         def embed() -> np.ndarray:
-            mask = rle.decode(runs, scene.size) if alone else None
-            square = _square(scene.frames[frame], rle.box(runs, scene.size), mask)
-            return model.embed_picture(square)
+            mask, box = rle.decode(runs, scene.size), rle.box(runs, scene.size)
+            return model.embed_picture(_square(scene.frames[frame], box, mask, alone))
 
         key = "portrait", model.identity, code_of(__name__), frame, runs, alone
         return scene.memo.keep(np.ndarray, key, embed)
 
 
-def _square(image: Image, box: Box, mask: Mask | None) -> Image:
-    """A square round a box, unstretched; with a mask, all else is backdrop."""
-    side = boxes.extent(box).max() * (1.6 if mask is None else 1.15) + 4
+def _square(image: Image, box: Box, mask: Mask, alone: bool) -> Image:
+    """A square round a box, unstretched."""
+    side = boxes.extent(box).max() * (1.15 if alone else 1.35) + 4
     scale = _PORTRAIT_SIDE / side
     view = np.column_stack([scale * np.eye(2), _PORTRAIT_SIDE / 2 - scale * boxes.centre(box)])
     shape = _PORTRAIT_SIDE, _PORTRAIT_SIDE
     if scale < 0.6:
         image = cv2.blur(image, (round(1 / scale),) * 2)  # type: ignore[assignment]
     square = cv2.warpAffine(image, view, shape, borderValue=(_BACKDROP,) * 3)
-    if mask is None:
-        return square.astype(np.uint8)
-    inside = cv2.GaussianBlur(cv2.warpAffine(mask.astype(np.float32), view, shape), (5, 5), 0)[
-        ..., None
-    ]
-    return (square * inside + _BACKDROP * (1 - inside)).astype(np.uint8)
+    inside = cv2.warpAffine(mask.astype(np.float32), view, shape)
+    if not alone:  # what it holds or touches stays sharp at the edge
+        inside = cv2.dilate(inside, np.ones((7, 7)))
+    inside = cv2.GaussianBlur(inside, (5, 5) if alone else (19, 19), 0)[..., None]
+    outside = _BACKDROP if alone else _DIMMED * cv2.GaussianBlur(square, (0, 0), _BLUR)
+    return (square * inside + outside * (1 - inside)).astype(np.uint8)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from earmark.language.lexicon import vocabulary
-from earmark.language.nouns import kinds
+from earmark.language.nouns import is_person, kinds
 from earmark.models.siglip import SIGLIP_SCALE, Siglip
 
 # Everyday things, at the level where people name them.
@@ -84,10 +84,6 @@ def photo_of(phrase: str) -> str:
 
 
 PHOTOS = tuple(map(photo_of, NOUNS))
-
-
-def is_person(noun: str) -> bool:
-    return "person" in (noun, *kinds(noun))
 
 
 def is_region(noun: str) -> bool:

@@ -1,19 +1,79 @@
-"""Stage 5 for one query: sets its scores beside their peers, then decides."""
+"""Stage 5: scores each query's track, sets the scores beside their peers, and decides."""
 
+import hashlib
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 from earmark.core import presence
 from earmark.core.answer import Reasons
 from earmark.core.correction import Correction
 from earmark.core.presence import Weights
-from earmark.pipeline.roles import Score
+from earmark.core.track import Track
+from earmark.errors import ModelFailure
+from earmark.objects.scene import Scene
+from earmark.pipeline.roles import Parts, Score
+from earmark.pipeline.work import Work
 
 UNFITTED = (
     "these models have no fitted presence weights, so a match is kept unless two scores are sure "
     "that it does not fit; fit weights with `earmark calibrate`"
 )
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """One query's answer, at the scene's size."""
+
+    work: Work
+    match: Track
+    present: bool
+    probability: float
+    reasons: Reasons
+
+
+def score(scene: Scene, parts: Parts, name: str, work: Work, track: Track) -> None:
+    query, speech = work.query, work.speech
+
+    def measure() -> Score:
+        found = parts.scorers[name].score(scene, query, track, speech)
+        if not all(map(math.isfinite, (found.value, *found.decoys))):
+            raise ModelFailure("it is not a number")
+        return found
+
+    if not track.is_empty:
+        sound = None if speech is None else hashlib.sha256(speech.tobytes()).hexdigest()
+        key = name, parts.identities[name], query, sound, *(i.digest for i in track.instances)
+        with work.may_fail(name):
+            work.scores[name] = scene.memo.keep(Score, key, measure)
+
+
+def decide_all(
+    works: Sequence[Work],
+    votes: Sequence[Reasons],
+    corrections: Sequence[Correction],
+    parts: Parts,
+    peers: str,
+) -> list[Ruling]:
+    scored = with_peers([work.scores for work in works], len(parts.scorers), peers)
+    rulings = []
+    for work, scores, vote, correction in zip(works, scored, votes, corrections, strict=True):
+        failed = {name: why for name, why in work.failures.items() if name in parts.scorers}
+        reasons = replace(
+            vote,
+            heard=work.heard,
+            correction=correction.change,
+            checks=correction.checks,
+            holds=correction.holds,
+            notes=(
+                *vote.notes,
+                *(f"the {name} score failed: {why}" for name, why in failed.items()),
+            ),
+        )
+        decision = decide(correction, scores, parts.weights, reasons)
+        rulings.append(Ruling(work, correction.track, *decision))
+    return rulings
 
 
 def with_peers(

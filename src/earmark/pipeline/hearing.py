@@ -1,26 +1,56 @@
 """Speech to a sentence, with a doubtful subject weighed against what is in the video."""
 
+import hashlib
 import math
 import re
 import string
+import time
 from collections.abc import Callable, Iterator, Sequence
 
-from earmark.core.query import Thing
+from earmark.cache.memo import Memo
+from earmark.core.query import Query, Thing
 from earmark.errors import InputError, NoSpeech
 from earmark.language import kinds, parse
 from earmark.language.nouns import is_known
 from earmark.models.whisper import Listening, Whisper
-from earmark.protocols import Samples, Transcriber
+from earmark.objects.scene import Scene
+from earmark.objects.vocabulary import NOUNS
+from earmark.pipeline.roles import Parts
+from earmark.pipeline.work import Work
+from earmark.protocols import Event, Samples, Transcriber
 
-# How much less likely, in nats, a visible thing may sound than the word that was heard and still
-# replace it. Someone may well ask for a cat that is not there; "the dark going left", hardly.
-FAMILIAR_MARGIN = 2.5
-STRANGE_MARGIN = 6.0
+HEARING = "transcriber"
+# How much less likely, in nats, a visible thing may sound than a word that names no thing, and
+# still replace it: "the dark going left".
+MARGIN = 6.0
 
 _OPENING = 12  # words within which a subject is looked for
 _PLURALS = {"person": "people", "man": "men", "woman": "women", "child": "children"}
 
 Visible = Callable[[], Sequence[str]]
+
+
+def transcribe(scene: Scene, queries: Sequence[Query | Samples], parts: Parts) -> list[Work]:
+    works = []
+    scene.progress(Event("reading the video"))
+    for done, query in enumerate(queries):
+        if isinstance(query, Query):
+            works.append(Work(query))
+            continue
+        scene.progress(Event("listening", done, len(queries)))
+        began = time.perf_counter()
+        heard = readings(query, parts, scene.memo, scene)
+        works.append(Work(parse(heard[0]), query, heard))
+        works[-1].seconds[HEARING] = time.perf_counter() - began
+        scene.progress(Event("listening", done + 1, len(queries), text=heard[0]))
+    return works
+
+
+def readings(samples: Samples, parts: Parts, memo: Memo, scene: Scene | None) -> tuple[str, ...]:
+    look = parts.visible
+    visible = (lambda: look(scene)) if look and scene else None
+    key = "heard", parts.identities[HEARING], hashlib.sha256(samples.tobytes()).hexdigest()
+    return memo.keep(tuple[str, ...], key, lambda: hear(parts.transcriber, samples, visible))
 
 
 def hear(
@@ -47,16 +77,16 @@ def _repair(listening: Listening, heard: str, visible: Visible) -> str | None:
     """The sentence with a visible thing as its subject, if that sounds nearly as likely."""
     words = heard.split()
     subject, at = _find_subject(words)
-    familiar = is_known(subject.noun) or kinds(subject.noun)
-    margin = FAMILIAR_MARGIN if familiar else STRANGE_MARGIN
+    if _names_a_thing(subject.noun):
+        return None  # someone may well ask for a van that is not there, beside a man who is
     opening = [*words[:at], words[at].rstrip(string.punctuation) or words[at]]
     as_heard, up_to_subject = listening.weigh([words, opening])
-    if 1 - math.exp(up_to_subject[-1]) < math.exp(-margin):
+    if 1 - math.exp(up_to_subject[-1]) < math.exp(-MARGIN):
         return None  # all other words together have less chance than a rival would need
     nouns = visible()
     if subject.noun in nouns:
         return None
-    floor = sum(as_heard) - margin
+    floor = sum(as_heard) - MARGIN
     rivals = list(_rivals(words, at, nouns))
     # Each further word only lowers a score, so most rivals drop out at their noun.
     starts = listening.weigh([start for start, _ in rivals])
@@ -73,9 +103,13 @@ def _repair(listening: Listening, heard: str, visible: Visible) -> str | None:
     return max(ranked)[-1] if ranked else None
 
 
+def _names_a_thing(noun: str) -> bool:
+    return is_known(noun) or bool(kinds(noun)) or noun in NOUNS
+
+
 def _subject(sentence: str) -> Thing:
     try:
-        return parse(sentence).subjects[0]
+        return parse(sentence).subject
     except InputError:  # the first "word" may be a dash
         return Thing("", "")
 

@@ -1,10 +1,12 @@
 """Builds the parts that the settings name."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from earmark.cache.keys import code_of, key_of
 from earmark.config import Settings
+from earmark.core.choice import ChoiceWeights
 from earmark.core.presence import Weights
 from earmark.errors import InputError
 from earmark.models.adapters import adapter_for
@@ -14,11 +16,14 @@ from earmark.models.large.isolated import Isolated
 from earmark.models.model_pool import ModelPool
 from earmark.models.runtime import Runtime
 from earmark.models.sam import SamTracker
+from earmark.objects.scene_features import Models
 from earmark.pipeline import preflight
-from earmark.pipeline.hearing import hear
+from earmark.pipeline.candidates import CORRECTOR
+from earmark.pipeline.hearing import HEARING, hear
 from earmark.pipeline.large import large_parts
 from earmark.pipeline.roles import Parts
-from earmark.pipeline.small import small_parts
+from earmark.pipeline.small import shipped_choice, small_parts, visible
+from earmark.pipeline.small.chooser import Chooser
 
 SHIPPED_WEIGHTS = Path(__file__).parents[1] / "data" / "presence-cpu.json"
 
@@ -29,27 +34,35 @@ def check(settings: Settings) -> None:
     preflight.check_to_run(settings)
 
 
-def assemble(settings: Settings) -> Parts:
-    pool = ModelPool()
+def assemble(
+    settings: Settings, choice: ChoiceWeights | None = None, pool: ModelPool | None = None
+) -> Parts:
+    """`choice` takes the place of the shipped weights, for scores that are out of fold."""
+    pool = pool or ModelPool()
     models = {role: build(role, settings, pool) for role in settings.models}
-    visible = None
+    sees, corrector = None, None
+    seers: tuple[str, ...]
     uses: dict[str, tuple[str, ...]]  # the roles that each generator and scorer depends on
-    if settings.preset == "cpu":
-        seers = ("objects", "finder", "embedder")
-        generators, scorers, visible = small_parts(*(models[role] for role in seers))
-        uses = dict.fromkeys([*generators, *scorers], ("tracker", "matcher", *seers))
+    if "embedder" in models:
+        seers, code = ("objects", "finder", "embedder"), small_parts.__module__
+        choice = choice or shipped_choice()
+        chooser = Chooser(Models(*(models[role] for role in seers)), choice, models.get("judge"))
+        generators, corrector, scorers = small_parts(chooser)
+        sees = partial(visible, chooser.models)
+        uses = dict.fromkeys(generators, ("tracker", "matcher", *seers))
+        uses |= dict.fromkeys([CORRECTOR, *scorers], tuple(r for r in models if r != HEARING))
     else:
         generators, scorers, uses = large_parts(models, settings, pool)
-    code = small_parts.__module__ if settings.preset == "cpu" else large_parts.__module__
+        seers, code = (), large_parts.__module__
 
-    def identity(code: str, roles: tuple[str, ...]) -> str:
+    def identity(code: str, roles: tuple[str, ...], *more: object) -> str:
         used = [_identity(role, models[role], settings) for role in roles]
-        return key_of(settings.peers, code_of(code), used)
+        return key_of(settings.peers, code_of(code), used, *more)
 
-    identities = {name: identity(code, roles) for name, roles in uses.items()}
-    identities["transcriber"] = identity(hear.__module__, ("transcriber",))
+    identities = {name: identity(code, roles, choice) for name, roles in uses.items()}
+    identities[HEARING] = identity(hear.__module__, (HEARING, *seers), code_of(code))
     return Parts(
-        models["transcriber"],
+        models[HEARING],
         models["tracker"],
         models["matcher"],
         generators,
@@ -57,7 +70,8 @@ def assemble(settings: Settings) -> Parts:
         presence_weights(settings),
         identities,
         pool.release,
-        visible,
+        sees,
+        corrector,
     )
 
 

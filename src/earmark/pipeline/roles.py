@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from earmark.cache.memo import SharedInstance
+from earmark.core.answer import Check
 from earmark.core.presence import Weights
 from earmark.core.query import Query
 from earmark.core.track import Track
@@ -24,6 +25,17 @@ class Proposal:
 
 
 @dataclass(frozen=True)
+class Revision:
+    """A corrector's answer. Its fields are those of `Correction`."""
+
+    instances: tuple[SharedInstance, ...]
+    change: str | None = None
+    met: bool = False
+    checks: tuple[Check, ...] = ()
+    holds: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True)
 class Score:
     value: float
     decoys: tuple[float, ...] = ()  # the same score for a fixed bank of other sentences
@@ -33,6 +45,11 @@ class Score:
 class Generator(Protocol):
     def propose(self, scene: Scene, query: Query) -> Proposal:
         """Raising `ModelFailure` or `MemoryError` costs this generator its vote."""
+
+
+class Corrector(Protocol):
+    def correct(self, scene: Scene, query: Query, agreed: Track) -> Revision:
+        """`agreed` is not empty."""
 
 
 class Scorer(Protocol):
@@ -50,6 +67,7 @@ class Parts:
     generators: Mapping[str, Generator]  # in the order that breaks ties
     scorers: Mapping[str, Scorer]  # three; or two, and the third is the query's rank by their mean
     weights: Weights | None  # None: not fitted for these models, so a cautious rule decides
-    identities: Mapping[str, str]  # by "transcriber", generator or scorer name; keys their outputs
+    identities: Mapping[str, str]  # by the name of each part; keys its outputs
     release: Callable[[], None]  # drops every loaded model
     visible: Callable[[Scene], list[str]] | None = None  # nouns in view, to settle a mishearing
+    corrector: Corrector | None = None  # None: stage 4 goes by paths alone

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from earmark.core import rle
-from earmark.core.answer import VideoInfo
 from earmark.core.rle import Size
 from earmark.core.track import Track
+from earmark.core.video_info import VideoInfo
 from earmark.exports import encode
 from earmark.exports.job import ExportJob
 from earmark.media.video import Video

@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from earmark.core.answer import stretches
 from earmark.core.rle import Image, Mask
 from earmark.core.track import Instance
 from earmark.exports.coverage import LOW_CONFIDENCE
@@ -17,8 +18,7 @@ from earmark.studio.workspace import Workspace
 
 
 def unsure(instance: Instance) -> list[tuple[int, int]]:
-    low = (frame for frame, value in instance.confidence.items() if value < LOW_CONFIDENCE)
-    return Instance(dict.fromkeys(low, "")).appearances()
+    return stretches(f for f, value in instance.confidence.items() if value < LOW_CONFIDENCE)
 
 
 _COLOURS = [f"rgb{colour}" for colour in COLOURS]

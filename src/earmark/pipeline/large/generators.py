@@ -10,13 +10,14 @@ from earmark.core.prompt import Click, Prompt
 from earmark.core.query import Query, Thing
 from earmark.core.rle import Box, Image, Rle, Size
 from earmark.core.track import Instance
-from earmark.evidence.motion import path_of
+from earmark.evidence.object_features import path_of
+from earmark.evidence.pictures import CLIP_FRAMES
 from earmark.models.large.chat import Chat, plain
 from earmark.models.large.replies import Point
 from earmark.objects.census import fill
+from earmark.objects.footage import spread
 from earmark.objects.scene import Scene
 from earmark.objects.table import ObjectTable
-from earmark.pipeline.large.pictures import spread
 from earmark.pipeline.large.questions import MAX_OBJECTS, choose, locate
 from earmark.pipeline.roles import Proposal
 from earmark.protocols import Detection, Detector, Tracker
@@ -67,7 +68,7 @@ class FrameLevel:
         what = f'what "{plain(query.text)}" refers to'
         prompts = [
             Prompt(frame, box)
-            for frame in spread(scene.spaced(2))
+            for frame in spread(scene.spaced(2), CLIP_FRAMES)
             for box in locate(self.chat, scene.frames[frame], what)
         ]
         instances = scene.follow_all(prompts)
@@ -100,14 +101,15 @@ class Measured:
 
     def propose(self, scene: Scene, query: Query) -> Proposal:
         chosen: list[Instance] = []
-        for subject in query.subjects:
+        for branch in query.branches:
+            subject = branch.subject
             if instances := [o.instance for o in _table(scene, self.detector, subject).objects]:
                 wanted, paths = (
                     correction.wanted(subject),
                     [*map(partial(path_of, scene), instances)],
                 )
                 meant = correction.meant(
-                    constraints.judge(query.constraints, paths, wanted), wanted
+                    constraints.judge(branch.constraints, paths, wanted), wanted
                 )
                 chosen += [instances[index] for index in meant if instances[index] not in chosen]
         return Proposal(tuple(chosen))

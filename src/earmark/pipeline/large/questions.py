@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from earmark.core.rle import Box, Image
 from earmark.core.track import Instance
+from earmark.evidence.pictures import CLIP_FRAMES, FRAME_SIDE, clip, shrunk
 from earmark.models.large import replies
 from earmark.models.large.chat import Chat, plain
+from earmark.objects.footage import spread
 from earmark.objects.scene import Scene
-from earmark.pipeline.large.pictures import FRAME_SIDE, clip, shrunk, spread
 from earmark.protocols import Detection
 
 MAX_OBJECTS = 16
@@ -28,7 +29,9 @@ def locate(chat: Chat, image: Image, what: str) -> list[Box]:
 def choose(chat: Chat, scene: Scene, text: str, instances: Sequence[Instance]) -> list[Instance]:
     """Those of the instances that the sentence means, chosen by the numbers drawn on them."""
     on_screen = sorted({frame for instance in instances for frame in instance.masks})
-    pictures = clip(scene.frames, scene.fps, spread(on_screen), instances, numbered=True)
+    pictures = clip(
+        scene.frames, scene.fps, spread(on_screen, CLIP_FRAMES), instances, numbered=True
+    )
     question = (
         f"These are frames of one video. Objects are outlined and numbered 1 to {len(instances)}, "
         f'and each keeps its number. Which of them does "{plain(text)}" refer to? Consider how '
@@ -54,7 +57,7 @@ class ChatPointer:
     chat: Chat
 
     def point(self, frames: Sequence[Image], fps: float, text: str) -> list[replies.Point]:
-        shown = spread(range(len(frames)))
+        shown = spread(range(len(frames)), CLIP_FRAMES)
         question = (
             f'These are frames of one video. Point to "{plain(text)}". Give one point on each '
             "object that this refers to, in a frame that shows it clearly. Reply with only a JSON "

@@ -1,23 +1,21 @@
 """The two presence scores of the large presets. Each is a model's probability of answering yes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from earmark.core.query import Query
 from earmark.core.track import Track
-from earmark.models.large import replies
-from earmark.models.large.chat import Chat, Part, Sound, plain
+from earmark.evidence import judge
+from earmark.evidence.pictures import CLIP_FRAMES, clip
+from earmark.models.large.chat import Chat, Sound, plain
+from earmark.objects.footage import spread
 from earmark.objects.scene import Scene
-from earmark.pipeline.large.pictures import clip, spread
 from earmark.pipeline.roles import Score
 from earmark.protocols import Samples
 
 SURE_MISFIT = 0.1
 # Few, since each costs a pass through the model.
 DECOYS = ("the camel walking to the left", "two helicopters taking off", "the child on a swing")
-_INTRODUCTION = "These are frames of one video."
-_YES_OR_NO = "Answer yes or no."
-_MAX_TOKENS = 4  # room for "**Yes**"
 
 
 @dataclass(frozen=True)
@@ -28,18 +26,7 @@ class VisualScorer:
     with_decoys: bool
 
     def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
-        on_screen = sorted({frame for instance in track.instances for frame in instance.masks})
-        shown = spread(on_screen or range(scene.length))
-        pictures = clip(scene.frames, scene.fps, shown, track.instances)
-
-        def fits(text: str) -> float:
-            return _belief(
-                self.chat,
-                [*pictures, f'{_INTRODUCTION} Someone describes "{plain(text)}".'],
-                "Is that what is outlined in red, in both looks and movement?",
-                "Does what is outlined in red differ from that?",
-            )
-
+        fits = partial(judge.fits, self.chat, scene, track.instances)
         decoys = DECOYS if self.with_decoys else ()
         misfit = "the best match does not look or move as described"
         return _score(fits(query.text), [fits(decoy) for decoy in decoys], misfit)
@@ -58,13 +45,13 @@ class DirectScorer:
     hears: bool
 
     def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
-        pictures = clip(scene.frames, scene.fps, spread(range(scene.length)))
+        pictures = clip(scene.frames, scene.fps, spread(range(scene.length), CLIP_FRAMES))
 
         def shows(said: str | Sound) -> float:
             description = said if isinstance(said, Sound) else f'"{plain(said)}".'
-            return _belief(
+            return judge.belief(
                 self.chat,
-                [*pictures, f"{_INTRODUCTION} Someone describes this:", description],
+                [*pictures, f"{judge.INTRODUCTION} Someone describes this:", description],
                 "Does the video show what they describe?",
                 "Is what they describe absent from the video?",
             )
@@ -73,15 +60,6 @@ class DirectScorer:
         decoys = DECOYS if self.with_decoys else ()
         misfit = "nothing in the clip fits the description"
         return _score(shows(said), [shows(decoy) for decoy in decoys], misfit)
-
-
-def _belief(chat: Chat, context: Sequence[Part], question: str, opposite: str) -> float:
-    reply = chat.ask([*context, f" {question} {_YES_OR_NO}"], _MAX_TOKENS, weigh=True)
-    if (probability := replies.yes_probability(reply)) is not None:
-        return probability
-    # A bare word does not say how sure the model is. Its answer to the opposite question does.
-    check = chat.ask([*context, f" {opposite} {_YES_OR_NO}"], _MAX_TOKENS)
-    return (replies.says_yes(reply) + (not replies.says_yes(check))) / 2
 
 
 def _score(value: float, decoys: list[float], misfit: str) -> Score:
