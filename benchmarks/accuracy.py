@@ -31,7 +31,7 @@ from earmark.pipeline import presets
 
 SETS = ("wild", "stills", "natural", "motion")
 CHECK = "check"  # in place of a fold's number
-REGULARISATION = 30
+REGULARISATION = 10
 SOURCES = {
     "prominence": ("prominence",),
     "noun": ("noun", "variety", "role", "sex", "child", "adult"),
@@ -132,7 +132,10 @@ def figures(scored):
 def report_scores(scored):
     groups, kinds = defaultdict(list), defaultdict(list)
     for each in scored:
-        for videos in ("all", "check" if each.fold == CHECK else "fit"):
+        for videos in {
+            "check" if each.fold == CHECK else "fit",
+            CHECK if each.how == "reworded" else "all",
+        }:
             groups[SETS.index(each.split), each.how != "typed", each.how, videos].append(each)
         kinds[each.split, each.kind] += [each] * (each.how == "typed")
     heading("Set", "Queries are", "Videos", "Queries", "J", "J&F", "N-acc", "T-acc", "Final")

@@ -16,7 +16,7 @@ from scipy.optimize import minimize
 from earmark import language
 from earmark.challenge.ablation import TrackScorer
 from earmark.challenge.labels import open_labels
-from earmark.core.choice import ALL, HOLDS, ChoiceWeights, Sheet, choose
+from earmark.core.choice import ALL, HOLDS, UNREAD, ChoiceWeights, Sheet, choose
 from earmark.evidence.gather import gather, sheet_of
 from earmark.language.nouns import is_person
 from earmark.media.video import open_frames
@@ -31,7 +31,7 @@ NO_TARGET_WEIGHT = 2  # which makes one query in five have none, as in `wild`
 LENT_WEIGHT = 0.2  # about one predicate in six that people ask for is false
 # Each weight is drawn toward a small one, so that a source that is seldom seen still counts.
 PRIOR, PULL = 0.2, 2.0
-UNREAD = (0.8, 1.6)  # log-odds: words that nothing checks neither fail nor come free
+NO_EVIDENCE = (0.8, 1.6)  # log-odds: words that nothing checks neither fail nor come free
 ROUNDS = 3  # comparisons and landmarks depend on the weights
 
 
@@ -199,7 +199,7 @@ def _predicates(sheet, choice, number):
         {evidence.source: 1}
         | {name: values[number] for name, values in measures.items() if name != HOLDS}
         for evidence, measures in zip(sheet.evidence, choice.measures, strict=True)
-        if evidence.can_fail
+        if evidence.can_fail and not evidence.one_sided
     ]
 
 
@@ -224,7 +224,7 @@ def _minimised(loss, names):
         return total.item(), w.grad.numpy()
 
     bounds = [
-        UNREAD if name in ("unread", "scenery") else (0 if "." in name else None, None)
+        NO_EVIDENCE if name in (UNREAD, "scenery") else (0 if "." in name else None, None)
         for name in names
     ]
     found = minimize(value_and_slope, prior.double().numpy(), jac=True, bounds=bounds)

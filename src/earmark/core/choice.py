@@ -17,7 +17,7 @@ from earmark.core.ranking import Standings
 Measures: TypeAlias = Mapping[str, Floats]  # a value for each object: 0 says nothing, more says yes
 
 ALL = "all"  # the ranking that uses every measure
-PROMINENCE = "prominence"
+PROMINENCE, UNREAD = "prominence", "unread"  # sources
 HOLDS = "holds.log"  # a measure of every predicate that can fail
 # A look-alike that ranks this far below another has an even chance of being compared with it.
 _RIVAL_MARGIN = 3.0
@@ -41,6 +41,7 @@ class Evidence:
     implied: bool = False  # not said in so many words: who walks, moves
     standings: Standings | None = None  # these two give measures only once objects are ranked
     landmarks: tuple[Landmarks, ...] = ()
+    one_sided: bool = False  # pictures may bear it out, but their silence proves nothing
 
     @property
     def is_checked(self) -> bool:
@@ -101,7 +102,7 @@ def choose(
     for at, each in enumerate(evidence):
         if each.can_fail:
             odds = weights.hold.get(each.source, 0) + total(weights.hold, measures[at])
-            chances[at] = expit(odds)
+            chances[at] = expit(odds.clip(weights.hold.get(UNREAD, 0)) if each.one_sided else odds)
             # Beyond its measures, a sure failure counts against an object however prominent it is.
             measures[at] = {**measures[at], HOLDS: np.log(chances[at] + 0.02)}
     fits, compared = chances.prod(0), zeros + 1

@@ -9,11 +9,18 @@ from earmark.core.query import Action
 from earmark.evidence.object_features import ObjectFeatures
 from earmark.evidence.subject import Subject
 from earmark.language.description import in_words
+from earmark.language.lexicon import vocabulary
 
 _ALTERNATIVES = (
     *("standing", "walking", "running", "sitting", "lying down", "jumping", "eating"),
     *("swimming", "flying", "playing", "climbing", "riding", "looking around"),
 )
+# A picture can rule these out. It cannot rule out "enjoying", "attacking" or "being fed".
+_PLAIN_TO_SEE = vocabulary("""
+    standing sitting lying laying sleeping kneeling crouching squatting leaning hanging walking
+    running jumping climbing crawling swimming diving flying falling rolling riding surfing skiing
+    skating dancing eating drinking grazing
+""")
 _NEARLY = 1.5  # in logits: a moment this near to the clearest one shows the action too
 
 
@@ -54,4 +61,5 @@ def _evidence(subject: Subject, action: Action) -> Evidence:
         # An action may be brief, so the best view counts beside the average.
         return {name: (v.mean() + v.max()).clip(-20, 12) / 4 for name, v in found.items()}
 
-    return Evidence("action", in_words(action), subject.measure(measure), action.negated)
+    measures, is_plain = subject.measure(measure), action.verb.split()[0] in _PLAIN_TO_SEE
+    return Evidence("action", in_words(action), measures, action.negated, one_sided=not is_plain)

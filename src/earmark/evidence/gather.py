@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from earmark.core.choice import Evidence, Sheet
+from earmark.core.choice import UNREAD, Evidence, Sheet
 from earmark.core.correction import wanted
 from earmark.core.query import Query
 from earmark.evidence.actions import actions
@@ -37,5 +37,5 @@ def sheet_of(subject: Subject) -> Sheet:
     sources = prominence, noun, looks, text, motion, related, actions, order, sentence
     evidence = [each for source in sources if subject.objects for each in source(subject)]
     if subject.query.unread:
-        evidence.append(Evidence("unread", subject.query.unread))
+        evidence.append(Evidence(UNREAD, subject.query.unread))
     return Sheet(len(subject.objects), wanted(subject.query.subject), tuple(evidence))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from earmark.core import events, ranking
-from earmark.core.choice import Evidence, of_fit
+from earmark.core.choice import UNREAD, Evidence, of_fit
 from earmark.core.constraints import asked
 from earmark.evidence.subject import Subject
 
@@ -20,4 +20,4 @@ def motion(subject: Subject) -> Iterator[Evidence]:
             source = "implied motion" if constraint.soft else "motion"
             yield Evidence(source, asked(constraint), of_fit(fits), implied=constraint.soft)
         elif not constraint.soft:
-            yield Evidence("unread", asked(constraint))
+            yield Evidence(UNREAD, asked(constraint))

@@ -19,7 +19,7 @@ from earmark.language.nouns import is_mover
 from earmark.models.owl import Owl
 from earmark.objects.detect import may_be_in_view
 from earmark.objects.footage import spread
-from earmark.objects.vocabulary import counts_as, is_region, photo_of
+from earmark.objects.vocabulary import counts_as, is_region, names_a_thing, photo_of
 
 Gather: TypeAlias = Callable[[Query], tuple[Subject, Sheet]]
 
@@ -48,7 +48,10 @@ def relations(subject: Subject, gather: Gather) -> Iterator[Evidence]:
             yield Evidence("relation", words, measures, relation.negated, landmarks=landmarks)
         else:
             source = "scenery" if is_region(landmark.subject.noun) else "landmark"
-            yield Evidence(source, words, _sighted(subject, relation), relation.negated)
+            # An unknown word may name nothing that can be seen: "in the competition".
+            is_vague = not (names_a_thing(landmark.subject.noun) or source == "scenery")
+            measures = _sighted(subject, relation)
+            yield Evidence(source, words, measures, relation.negated, one_sided=is_vague)
 
 
 def is_tracked(subject: Subject, relation: Relation) -> bool:

@@ -249,7 +249,7 @@ class _Reader:
             return clause.is_blank or word.text != word.verb or word.verb in lex.VERBS
         # A second verb needs a finished phrase before it: "the man wearing a hat walks left".
         ends_phrase = bool(clause.parts) and word.text != word.verb
-        may_be_a_noun = nouns.is_known(word.noun) or after is END  # "throwing dog snacks"
+        may_be_a_noun = nouns.is_known(word.noun) or after is END  # "wearing a hat and beads"
         return ends_phrase and (word.verb in lex.VERBS or not may_be_a_noun)
 
     def _take_verb(self, offset: int = 0) -> None:

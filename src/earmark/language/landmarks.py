@@ -22,7 +22,7 @@ _BY_PREPOSITION = lex.meanings(
     between="between",
     on="on on-top-of atop upon",
     meets="past around round into onto through across along up down from off out-of",
-    toward="to toward towards",
+    toward="to toward towards for",
     away="away-from",
 ) | dict.fromkeys(["in", "inside", "within", "of"], "in")
 _BY_SIDE = {"left": Link.LEFT, "right": Link.RIGHT, "top": Link.ABOVE, "bottom": Link.BELOW}
@@ -30,7 +30,7 @@ _BY_VERB = dict.fromkeys(lex.HOLDING | {"have"}, Link.HOLDING)
 _BY_VERB |= dict.fromkeys(lex.RIDING, Link.ON) | dict.fromkeys(lex.FOLLOWING, Link.FOLLOWING)
 _BY_VERB |= {"approach": Link.TOWARD, "flee": Link.AWAY, "escape": Link.AWAY}
 _NO_THINGS = {*lex.ABSTRACT, *lex.PICTURE, *lex.GROUPS, *lex.MOMENTS}
-_NO_THINGS |= lex.MOTION_NOUNS | lex.REST_NOUNS | lex.vocabulary("tow room")
+_NO_THINGS |= lex.MOTION_NOUNS | lex.REST_NOUNS | lex.vocabulary("tow room path midst")
 _AT_SOME_TIME = lex.JUMPING | lex.vocabulary("pass fly step cross")
 
 
@@ -130,7 +130,8 @@ def _is_landmark(part: Part, clause: Clause, subject: NounPhrase) -> bool:
     phrase = part.phrase
     if phrase is None or places.is_place(part) or is_worn(part, clause):
         return False
-    if part.noun in _NO_THINGS:
+    is_abstract = part.noun.endswith(("ness", "tion", "sion"))
+    if part.noun in _NO_THINGS or (is_abstract and not nouns.is_known(part.noun)):
         return False
     is_own = phrase.determiners & lex.POSSESSIVES or not part.link  # "raises a leg"
     if part.link in ("among", "than") or (part.noun in nouns.PARTS | lex.PLACE_WORDS and is_own):
@@ -150,6 +151,8 @@ def _link(clause: Clause, before: Part, part: Part, subject: NounPhrase) -> Link
     if part.link == "of":
         if side := _side(before):
             return side
+        if before.link in ("to", "toward", "towards") and places.is_place(before):
+            return Link.MEETS  # "toward the back of the tiger"
         is_part = subject.head.noun in nouns.PARTS or places.is_place(before)
         return None if is_peer(part.phrase, subject) else Link.IN if is_part else Link.NEAR
     if not part.link or (part.link == "by" and clause.passive and verb not in lex.PLACING):
@@ -158,8 +161,11 @@ def _link(clause: Clause, before: Part, part: Part, subject: NounPhrase) -> Link
         is_led = verb == "lead" and nouns.is_mover(part.noun)
         return Link.FOLLOWING if is_led else _BY_VERB.get(verb, Link.MEETS if verb else Link.NEAR)
     if part.link in ("with", "without"):
-        return Link.NEAR if nouns.is_mover(part.noun) or not part.noun else Link.HOLDING
+        goes_about = nouns.is_mover(part.noun) or is_peer(part.phrase, subject) or not part.noun
+        return Link.NEAR if goes_about else Link.MEETS if verb else Link.HOLDING
     if part.link not in _BY_PREPOSITION or verb in lex.FACING - {"lean"}:
+        return None
+    if part.link == "for" and verb not in lex.TRAVEL:
         return None
     link = Link(_BY_PREPOSITION[part.link])
     if link in (Link.TOWARD, Link.AWAY) and verb not in lex.TRAVEL | lex.ESCORTING | {"get"}:

@@ -1,6 +1,6 @@
 """Everyday knowledge of things: what each is a kind of, and what is worn or is a part."""
 
-from earmark.language.lexicon import PORTIONS, vocabulary
+from earmark.language.lexicon import GROUPS, PORTIONS, vocabulary
 
 # Each line reads "broader classes, nearest first: nouns". A hyphen stands for a space.
 # A class may have a line of its own further down. Names follow COCO's where it has one.
@@ -173,7 +173,7 @@ def kinds(noun: str) -> tuple[str, ...]:
     found = list(_BROADER.get(noun, ()))
     if not found and noun not in _CLASSES:
         words = noun.split()
-        if len(words) > 1 and words[-1] in PORTIONS:  # a pizza slice is pizza
+        if len(words) > 1 and words[-1] in PORTIONS | GROUPS:  # a pizza slice is pizza
             return (whole := " ".join(words[:-1])), *kinds(whole.rpartition(" ")[2])
         for tail in (" ".join(words[n:]) for n in range(max(1, len(words) - 2), len(words))):
             if tail in _BROADER or tail in _CLASSES:

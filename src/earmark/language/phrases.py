@@ -177,7 +177,7 @@ def _continues(
     if word.text in _ADVERBS:
         return is_opened and not body and (_is_nominal(after) or after.is_ing or after.is_past)
     if _has_head(body):
-        return _extends_noun(last, word, after)
+        return _extends_noun(last, word, after, is_subject)
     if (word.is_ing or word.is_past) and not (_describes(word) or nouns.is_known(word.noun)):
         if word.noun and not _is_nominal(after):
             return is_opened  # "the ground", "the shot"
@@ -200,7 +200,7 @@ def _continues(
     return bool(word.noun or word.adjective or (word.adverb and (is_opened or not body)))
 
 
-def _extends_noun(head: Word, word: Word, after: Word) -> bool:
+def _extends_noun(head: Word, word: Word, after: Word, is_subject: bool) -> bool:
     """Whether `word` makes a compound with the noun before it, or begins what is said of it."""
     if nouns.is_known(f"{head.text} {word.noun}"):
         return True
@@ -229,6 +229,7 @@ def _extends_noun(head: Word, word: Word, after: Word) -> bool:
     if nouns.is_known(word.noun):
         return not (acts and word.verb in lex.VERBS and word.noun not in nouns.PARTS)
     if word.text != word.verb:  # "dog barks" against "graffiti letters"
+        acts &= is_subject or after is not END  # "throwing dog snacks"
         return not (acts or word.verb in lex.VERBS or after.text in lex.DETERMINERS)
     bare_verb = acts and word.verb in lex.VERBS and after is not END  # "dog walk left"
     return not (head.is_plural or bare_verb or head.noun in nouns.SAME_IN_PLURAL)

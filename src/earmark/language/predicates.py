@@ -13,7 +13,8 @@ from earmark.language.subject import read_subject, split_subject
 from earmark.language.words import END, Word, participle, spell
 
 _SAYS_NOTHING = lex.FILLERS | lex.PREPOSITIONS | lex.PICTURE | lex.PRONOUNS | lex.DETERMINERS
-_SAYS_NOTHING |= lex.vocabulary("forward forwards back please away , and")
+_SAYS_NOTHING |= lex.ABSTRACT | lex.vocabulary("side tow")
+_SAYS_NOTHING |= lex.vocabulary("forward forwards back backward backwards please away , and")
 _ASPECTS = lex.STARTING | lex.CONTINUING | lex.vocabulary("get do end")
 
 

@@ -46,4 +46,5 @@ def is_spelled(word: str) -> bool:
 @cache
 def _known() -> frozenset[str]:
     classes = (words for words in vars(lex).values() if isinstance(words, frozenset | dict))
-    return frozenset({*nouns.names(), "people", "men", "women", "children"}.union(*classes))
+    single = (word for name in nouns.names() for word in name.split())
+    return frozenset({*single, "people", "men", "women", "children"}.union(*classes))

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from earmark.language.lexicon import vocabulary
-from earmark.language.nouns import is_person, kinds
+from earmark.language.nouns import is_known, is_person, kinds
 from earmark.models.siglip import SIGLIP_SCALE, Siglip
 
 # Everyday things, at the level where people name them.
@@ -84,6 +84,10 @@ def photo_of(phrase: str) -> str:
 
 
 PHOTOS = tuple(map(photo_of, NOUNS))
+
+
+def names_a_thing(noun: str) -> bool:
+    return is_known(noun) or bool(kinds(noun)) or noun.rpartition(" ")[2] in NOUNS
 
 
 def is_region(noun: str) -> bool:

@@ -10,11 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from earmark.cache.memo import Memo
 from earmark.core.query import Query, Thing
 from earmark.errors import InputError, NoSpeech
-from earmark.language import kinds, parse
-from earmark.language.nouns import is_known
+from earmark.language import parse
 from earmark.models.whisper import Listening, Whisper
 from earmark.objects.scene import Scene
-from earmark.objects.vocabulary import NOUNS
+from earmark.objects.vocabulary import names_a_thing
 from earmark.pipeline.roles import Parts
 from earmark.pipeline.work import Work
 from earmark.protocols import Event, Samples, Transcriber
@@ -77,7 +76,7 @@ def _repair(listening: Listening, heard: str, visible: Visible) -> str | None:
     """The sentence with a visible thing as its subject, if that sounds nearly as likely."""
     words = heard.split()
     subject, at = _find_subject(words)
-    if _names_a_thing(subject.noun):
+    if names_a_thing(subject.noun):
         return None  # someone may well ask for a van that is not there, beside a man who is
     opening = [*words[:at], words[at].rstrip(string.punctuation) or words[at]]
     as_heard, up_to_subject = listening.weigh([words, opening])
@@ -101,10 +100,6 @@ def _repair(listening: Listening, heard: str, visible: Visible) -> str | None:
             same_number = bool(subject.noun) and rival.plural == subject.plural
             ranked.append((same_number, sum(scores), sentence))
     return max(ranked)[-1] if ranked else None
-
-
-def _names_a_thing(noun: str) -> bool:
-    return is_known(noun) or bool(kinds(noun)) or noun in NOUNS
 
 
 def _subject(sentence: str) -> Thing:

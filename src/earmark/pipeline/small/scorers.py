@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 
 from earmark.core.query import Query
 from earmark.core.track import Track
@@ -16,6 +17,8 @@ from earmark.pipeline.roles import Score
 from earmark.pipeline.small.chooser import FAILS, Branch, Chooser
 from earmark.protocols import Samples
 
+_SURE_ODDS = 6.0
+
 
 @dataclass(frozen=True)
 class SubjectScore:
@@ -25,17 +28,15 @@ class SubjectScore:
 
     def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
         branch = self.chooser.about(scene, query, track.instances)
-        chance, noun = (
-            np.prod([*_chances(branch, True).values()]),
-            branch.subject.query.subject.noun,
-        )
+        noun = branch.subject.query.subject.noun
+        (chance,) = _chances(branch, True).values()
+        # Nouns are nearly always right, so it is small doubts that tell, and log-odds show them.
+        value = float(np.clip(logit(chance) - _SURE_ODDS, -9, 0)) + 1
         if chance >= FAILS:
-            return Score(_scaled(chance))
+            return Score(value)
         values = margins(branch.subject.objects[branch.best], noun).together[:-1]
         rival = NOUNS[int(np.where(relatives(noun)[1], values, -np.inf).argmax())]
-        return Score(
-            _scaled(chance), (), f"it looks more like {a(rival)} than {a(noun or 'thing')}"
-        )
+        return Score(value, (), f"it looks more like {a(rival)} than {a(noun or 'thing')}")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,9 @@ class RestScore:
         chances = _chances(self.chooser.about(scene, query, track.instances), False)
         failed = ", ".join(f'"{words}"' for words, chance in chances.items() if chance < FAILS)
         misfit = f"it does not fit {failed}" if failed else None
-        return Score(_scaled(np.prod([*chances.values()])), (), misfit)
+        # Doubts about one sentence share their causes, so all but the worst count for half.
+        logs = np.log([1, *chances.values()]).clip(-5)
+        return Score(float(1 + (logs.sum() + logs.min()) / 2), (), misfit)
 
 
 @dataclass(frozen=True)
@@ -72,8 +75,3 @@ def _chances(branch: Branch, of_the_noun: bool) -> dict[str, float]:
         if each.can_fail and (each.source == "noun") == of_the_noun:
             found[each.words] *= chances[branch.best]
     return found
-
-
-def _scaled(chance: float | np.floating) -> float:
-    """The classifier adds its scores, so they are logarithms: 1 for no doubt, down to -4."""
-    return float(1 + np.log(max(chance, np.exp(-5))))
