@@ -111,6 +111,8 @@ def fit_presence(scored, leave_out):
     samples = [
         s.sample for s in seen for _ in range(choice.weight_of(s.split, s.sample.has_target))
     ]
+    # What stage 4 refutes here also scores low, and is the plainest example of no target.
+    samples = [replace(sample, refuted=not sample.features) for sample in samples]
     return calibrate.fit(samples, load_settings().scored_by, REGULARISATION).weights
 
 
@@ -119,6 +121,8 @@ def decided(scored, weights):
     sample, stages = scored.sample, scored.stages
     probability = weights.probability(sample.features) if sample.features else 0.0
     final = replace(sample, probability=probability).outcome(weights.threshold)
+    if stages.answer.reasons.refuted:  # stage 4 has set it
+        probability = min(probability, stages.answer.probability)
     answer = replace(stages.answer, probability=probability)
     return replace(scored, stages=replace(stages, answer=answer, final=final))
 

@@ -1,7 +1,8 @@
 """Fits the weights of `earmark.core.choice` on labelled sentences. accuracy.py is its command.
 
 Every measure is written so that more means yes, so no weight may be negative. The sets have few
-near misses, so each true sentence also lends one: its target, with another sentence's predicates.
+near misses, so each true sentence also lends some: its target, with another sentence's predicates
+or a close relative's name.
 """
 
 import random
@@ -18,20 +19,27 @@ from earmark.challenge.ablation import TrackScorer
 from earmark.challenge.labels import open_labels
 from earmark.core.choice import ALL, HOLDS, UNREAD, ChoiceWeights, Sheet, choose
 from earmark.evidence.gather import gather, sheet_of
-from earmark.language.nouns import is_person
+from earmark.language.nouns import is_person, kinds
+from earmark.language.nouns import names as known_nouns
 from earmark.media.video import open_frames
 from earmark.objects.scene_features import SceneFeatures
+from earmark.objects.vocabulary import basic_kinds, counts_as
 from earmark.pipeline.small.generators import EVIDENCE
 
 LENT = ("colour", "tone", "quality", "worn", "worn colour", "text", "action")
 LENT += ("relation", "landmark", "scenery")
+OTHER_SEX = {"man": "woman", "woman": "man", "boy": "girl", "girl": "boy"}
 GOOD_J = 0.35
 VIDEO_WEIGHT = 3  # `stills` has five times the sentences of the video sets together
 NO_TARGET_WEIGHT = 2  # which makes one query in five have none, as in `wild`
+MISNAMED = 0.2  # a wrong name is that much rarer than a wrong predicate
 LENT_WEIGHT = 0.2  # about one predicate in six that people ask for is false
 # Each weight is drawn toward a small one, so that a source that is seldom seen still counts.
 PRIOR, PULL = 0.2, 2.0
-NO_EVIDENCE = (0.8, 1.6)  # log-odds: words that nothing checks neither fail nor come free
+# Words that nothing checks, or checks as little as scenery, neither fail nor come free.
+BOUNDS = dict.fromkeys([UNREAD, "scenery"], (0.8, 1.6))
+# The sets have too few numbers to fit on. With this weight, a blank shirt is not number 7.
+BOUNDS["text.margin"] = (0.25, None)
 ROUNDS = 3  # comparisons and landmarks depend on the weights
 
 
@@ -75,25 +83,44 @@ def examples(engine, split, name):
 def _near_miss(subject, j, lenders, draw):
     if j.max(initial=0) < GOOD_J:
         return None
-    query, thing = subject.query, subject.query.subject
-    drawn = (draw.choice(lenders) for _ in range(200))
-    lender = next(
-        (
-            other
-            for other in drawn
-            if is_person(other.subject.noun) == is_person(thing.noun)
-            and _own_words(other)
-            and not _own_words(other) & _own_words(query)
-        ),
-        None,
-    )
-    if lender is None:
-        return None
-    looks = lender.subject.phrase.removesuffix(lender.subject.noun or "object")
-    described = replace(thing, phrase=looks + thing.noun, colours=lender.subject.colours)
-    query = replace(lender, subject=described, constraints=(), also=(), without=())
-    sheet = sheet_of(replace(subject, query=query, objects=[subject.objects[j.argmax()]]))
-    return replace(sheet, evidence=tuple(e for e in sheet.evidence if e.source in LENT))
+    target, query = replace(subject, objects=[subject.objects[j.argmax()]]), subject.query
+    drawn, evidence = draw.choices(lenders, k=200), []
+    for wrong, sources in (_described(query, drawn), _misnamed(query, drawn, draw)):
+        if wrong:
+            evidence += [
+                e for e in sheet_of(replace(target, query=wrong)).evidence if e.source in sources
+            ]
+    return Sheet(1, 1, tuple(evidence))
+
+
+def _described(query, lenders):
+    """The same noun with another sentence's predicates, and the sources that should fail."""
+    thing = query.subject
+    for lender in lenders:
+        is_alike = is_person(lender.subject.noun) == is_person(thing.noun)
+        if is_alike and _own_words(lender) and not _own_words(lender) & _own_words(query):
+            looks = lender.subject.phrase.removesuffix(lender.subject.noun or "object")
+            thing = replace(thing, phrase=looks + thing.noun, colours=lender.subject.colours)
+            return replace(lender, subject=thing, constraints=(), also=(), without=()), LENT
+    return None, ()
+
+
+def _misnamed(query, lenders, draw):
+    """A close relative of the noun: the other sex, another breed, another animal or vehicle."""
+    noun = query.subject.noun
+    classes = {noun, *kinds(noun)}
+    if is_person(noun):
+        others, source = [b for a, b in OTHER_SEX.items() if a in classes], "sex"
+    elif not (family := classes & {"animal", "vehicle"}):
+        return None, ()
+    elif draw.random() < 0.5:
+        others = [n for n in sorted(known_nouns()) if n != noun and classes & {*basic_kinds(n)}]
+        source = "variety"
+    else:
+        said = (lender.subject.noun for lender in lenders)
+        others = [n for n in said if family & {*kinds(n)} and not counts_as(n, noun)]
+        source = "noun"
+    return language.parse(f"the {draw.choice(others)}") if others else None, (source,)
 
 
 def _own_words(query):
@@ -179,6 +206,7 @@ def _fit_hold(seen, weights):
         false[_source(predicate)] += weight
     for predicate, weight in lent:
         share = LENT_WEIGHT * true[_source(predicate)] / false[_source(predicate)]
+        share *= MISNAMED if _source(predicate) not in LENT else 1
         groups.append(([predicate], False, weight * share))
     rows = [(n, row) for n, (predicates, *_) in enumerate(groups) for row in predicates]
     names = sorted({name for _, row in rows for name in row})
@@ -223,9 +251,6 @@ def _minimised(loss, names):
         (total := loss(w) + (pull * (w - prior) ** 2).sum()).backward()
         return total.item(), w.grad.numpy()
 
-    bounds = [
-        NO_EVIDENCE if name in (UNREAD, "scenery") else (0 if "." in name else None, None)
-        for name in names
-    ]
+    bounds = [BOUNDS.get(name, (0 if "." in name else None, None)) for name in names]
     found = minimize(value_and_slope, prior.double().numpy(), jac=True, bounds=bounds)
     return {name: round(float(w), 3) for name, w in zip(names, found.x, strict=True)}

@@ -78,7 +78,7 @@ def test_scored_by_follows_the_scoring_models_and_nothing_else():
         ("span_frames = 0", "span_frames"),
         ("cache_gb = nan", "cache_gb"),
         ("models = 3", "table of roles"),
-        ('models.judge = "a/b"', "cpu preset has no role 'judge'"),
+        ('models.pointer = "a/b"', "cpu preset has no role 'pointer'"),
         ("models.tracker = false", "tracker role needs a model"),
         ('models.tracker = "./nowhere"', "neither a folder nor"),
         ('models.tracker = "a\\u0000"', "neither a folder nor"),

@@ -223,7 +223,6 @@ def test_a_relation_holds_a_query_of_its_own(sentence, link, inverse, landmark):
     ("sentence", "wanted", "excepted"),
     [
         ("the dog on the left and the red car", ["the dog on the left", "the red car"], []),
-        ("the man and the dog going left", ["the man going left", "the dog going left"], []),
         ("all faces and license plates", ["faces", "license plates"], []),
         ("everyone except the man in red", ["everyone"], ["the man in red"]),
         ("the foxes other than the one moving left", ["the foxes"], ["the fox moving left"]),
@@ -244,6 +243,11 @@ def test_and_is_a_union_and_except_a_difference(sentence, wanted, excepted):
 def test_a_number_on_a_thing_is_no_count(sentence):
     query = parse(sentence)
     assert (query.subject, query.marks, query.unread) == (Thing("player", "player"), ("7",), "")
+
+
+def test_a_motion_said_of_the_last_subject_is_only_preferred_for_the_others():
+    motion = describe(parse("the man and the dog going left"))["motion"]
+    assert motion == "man: moving left (preferred); dog: moving left"
 
 
 def test_quoted_words_are_written_on_it():

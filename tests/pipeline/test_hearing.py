@@ -78,8 +78,8 @@ def test_a_real_absent_dog_does_not_become_a_visible_duck():
     assert words(heard[0]) == SENTENCES["absent"]
 
 
-@pytest.mark.parametrize(("said", "meant"), [("dock", "duck"), ("cat", "cat")])
-def test_a_real_dock_is_the_visible_duck_but_a_cat_is_not_the_car(tmp_path, said, meant):
+@pytest.mark.parametrize(("said", "meant"), [("dark", "duck"), ("cat", "cat")])
+def test_a_real_dark_is_the_visible_duck_but_a_cat_is_not_the_car(tmp_path, said, meant):
     speech = robot_says(f"the {said} going left", "en-us", tmp_path)
     assert "duck" not in words(hear(whisper(), speech)[0])
     heard = hear(whisper(), speech, lambda: ["duck", "car", "person"])

@@ -8,9 +8,9 @@ from earmark.core.choice import Evidence
 from earmark.evidence.object_features import ObjectFeatures
 from earmark.evidence.subject import Subject
 
-# The labelled sets have too few numbers to fit this on. A logit here is as telling as three of
-# another source's, since the contrasts differ in nothing else.
-_TELLING = 3
+# A blank shirt is about as like one number as another, so writing counts as read only from a clear
+# lead, in logits, and then it says much.
+_CLEAR_LEAD, _TELLING = 1.0, 6
 _WORDS = ("open", "stop", "sale", "police", "london", "exit", "hello", "taxi", "love", "team")
 
 
@@ -32,7 +32,7 @@ def _written(subject: Subject, mark: str) -> Evidence:
     def measure(thing: ObjectFeatures) -> dict[str, float]:
         views = np.transpose(thing.portraits)  # it may face the camera only once
         margins = said @ views - (instead @ views).max(0)
-        return {"margin": _TELLING * np.clip(margins.max(), -4, 4)}
+        return {"margin": _TELLING * np.clip(margins.max() - _CLEAR_LEAD, -4, 4)}
 
     return Evidence(
         "text", f"number {mark}" if is_number else f'"{mark}"', subject.measure(measure)

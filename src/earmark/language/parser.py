@@ -11,6 +11,7 @@ from earmark.language import nouns
 from earmark.language.chunker import read_clauses
 from earmark.language.fragments import as_a_phrase
 from earmark.language.predicates import Predicates
+from earmark.language.reading import softly
 from earmark.language.subject import split_subject
 from earmark.language.words import Word, read, spell
 
@@ -71,8 +72,8 @@ def _union(words: list[Word], peer: Thing | None = None, depth: int = 0) -> Quer
         branch, *companions = _branch(as_a_phrase(piece), first.subject, depth)
         is_theirs = piece[0].text in lex.POSSESSIVES or any(a in spell(piece) for a in _ABOARD)
         branches += [_beside(branch, first) if is_theirs else branch, *companions]
-    # "The man and the dog running left" both run left, unless the man has words of his own.
-    shared = tuple(c for c in branches[-1].constraints if c.kind not in KINDS)
+    # "The man and the dog running left" may both run left, unless the man has his own words.
+    shared = tuple(softly(c) for c in branches[-1].constraints if c.kind not in KINDS)
     bare = [not (b.constraints or b.actions or b.relations or b.details) for b in branches[:-1]]
     if shared and bare and all(bare):
         branches[:-1] = [replace(branch, constraints=shared) for branch in branches[:-1]]

@@ -78,7 +78,8 @@ def correct(scene: Scene, parts: Parts, work: Work, vote: Reasons, wide: bool) -
                 Revision, key, partial(parts.corrector.correct, scene, query, agreed)
             )
             track = scene.track(found.instances)
-            return Correction(track, found.change, found.met, None, found.checks, found.holds)
+            facts = found.change, found.met, found.refutation, found.checks, found.holds
+            return Correction(track, *facts)
         lookalikes = _lookalikes(scene, work)
         corrected = correction.correct(query, agreed, lookalikes, path, wide)
         if not wide:

@@ -121,6 +121,10 @@ def decide(
     present = presence.is_present(probability, threshold, accepted, refuted)
     # Where stage 4 overrules the classifier, the figure must not contradict the answer.
     probability = max(probability, threshold) if present else min(probability, 0.99 * threshold)
+    if refuted:
+        probability = min(
+            [probability, *(c.probability for c in reasons.checks if c.state == "fails")]
+        )
     reasons = replace(
         reasons,
         accepted=accepted,

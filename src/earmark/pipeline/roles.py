@@ -31,6 +31,7 @@ class Revision:
     instances: tuple[SharedInstance, ...]
     change: str | None = None
     met: bool = False
+    refutation: str | None = None
     checks: tuple[Check, ...] = ()
     holds: tuple[tuple[int, int], ...] = ()
 

@@ -20,7 +20,7 @@ from earmark.objects.scene_features import Models, SceneFeatures
 
 # Most predicates that people say are true, so a chance that tells nothing lies between these.
 HOLDS, FAILS = 0.85, 0.6
-THERE = 0.3  # the chance from which one subject of several, or an exception, is taken to be there
+THERE = 0.3  # below this chance, a subject or an exception is plainly not there
 _AGREED = 0.25  # in log-odds: what the vote adds, so that only clear evidence displaces it
 
 

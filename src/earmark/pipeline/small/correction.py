@@ -16,6 +16,8 @@ from earmark.objects.scene import Scene
 from earmark.pipeline.roles import Revision
 from earmark.pipeline.small.chooser import FAILS, THERE, Branch, Chooser, instances_of
 
+_RULED_OUT = 0.25
+
 
 @dataclass(frozen=True)
 class ByEvidence:
@@ -39,6 +41,7 @@ class ByEvidence:
             correction.track.instances,
             correction.change,
             met=moves and all(check.state == "holds" for check in checks),
+            refutation=_refutation(branches),
             checks=tuple(checks),
             holds=_holds(branches, correction.track),
         )
@@ -70,6 +73,19 @@ class ByEvidence:
         ranked = [things[n].instance for n in np.argsort(-branch.choice.described, kind="stable")]
         query, shots = branch.subject.query, scene.scan.shots
         return at_other_times(query, correction, ranked, verdicts, shots, scene.fps)
+
+
+def _refutation(branches: Sequence[Branch]) -> str | None:
+    """One predicate that plainly fails is enough. Stage 5 weighs a doubtful noun."""
+    failed = [
+        [
+            each.words
+            for each, chance in zip(b.sheet.evidence, b.choice.chances[:, b.best], strict=True)
+            if each.can_fail and each.source != "noun" and chance < _RULED_OUT
+        ]
+        for b in branches
+    ]
+    return f'it does not fit "{failed[0][0]}"' if failed and all(failed) else None
 
 
 def _change(agreed: Track, corrected: Track) -> str | None:

@@ -47,8 +47,8 @@ class RestScore:
 
     def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
         chances = _chances(self.chooser.about(scene, query, track.instances), False)
-        failed = ", ".join(f'"{words}"' for words, chance in chances.items() if chance < FAILS)
-        misfit = f"it does not fit {failed}" if failed else None
+        failed = [words for words, chance in chances.items() if chance < FAILS]
+        misfit = f'it does not fit "{failed[0]}"' if failed else None
         # Doubts about one sentence share their causes, so all but the worst count for half.
         logs = np.log([1, *chances.values()]).clip(-5)
         return Score(float(1 + (logs.sum() + logs.min()) / 2), (), misfit)
