@@ -1,8 +1,8 @@
 """Fits the weights of `earmark.core.choice` on labelled sentences. accuracy.py is its command.
 
 Every measure is written so that more means yes, so no weight may be negative. The sets have few
-near misses, so each true sentence also lends some: its target, with another sentence's predicates
-or a close relative's name.
+near misses, so each true sentence also lends some: its target, with another sentence's
+predicates or a close relative's name.
 """
 
 import random
@@ -184,7 +184,7 @@ def _fit_rank(seen, weights, ranking):
 
 
 def _fit_hold(seen, weights):
-    """All predicates hold of a target, one at least fails for no target, and each lent one fails."""
+    """All predicates hold of a target, some fail where there is none, and each lent one fails."""
     groups = []  # the predicates of one object, whether all hold, and the weight of that
     lent = []
     for example in seen:

@@ -19,7 +19,8 @@ _WRITTEN = re.compile(
     r"(?: (?:written )?on it)?"
 )
 _NUMBERED = re.compile(
-    r"(?:\b(?:with|wearing|in) (?:the |a )?)?(?:\b(?:number|numbered|labell?ed)(?: as)? |\bno\. ?|# ?)"
+    r"(?:\b(?:with|wearing|in) (?:the |a )?)?"
+    r"(?:\b(?:number|numbered|labell?ed)(?: as)? |\bno\. ?|# ?)"
     rf"(\d{{1,4}}|{'|'.join(lex.NUMBERS)})\b|^(\d{{1,4}})$"
 )
 _CONTRACTIONS = {"can't": "can not", "won't": "will not", "n't": " not", "'re": " are", "'d": ""}
