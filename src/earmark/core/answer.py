@@ -1,17 +1,13 @@
 """What earmark returns, and why."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from earmark.core.track import Instance, Track
+from earmark.core.track import Track, stretches
 from earmark.core.video_info import VideoInfo
 
 State: TypeAlias = Literal["holds", "fails", "not checked"]
-
-
-def stretches(frames: Iterable[int]) -> list[tuple[int, int]]:
-    return Instance(dict.fromkeys(frames, "")).appearances()
 
 
 @dataclass(frozen=True)

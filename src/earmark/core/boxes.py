@@ -29,7 +29,7 @@ def area(boxes: ArrayLike) -> np.ndarray:
 
 def shared_area(box: ArrayLike, others: ArrayLike) -> np.ndarray:
     one, rest = np.asarray(box), np.asarray(others)
-    low, high = np.maximum(one[:2], rest[..., :2]), np.minimum(one[2:], rest[..., 2:])
+    low, high = np.maximum(one[..., :2], rest[..., :2]), np.minimum(one[..., 2:], rest[..., 2:])
     return area(np.concatenate([low, high], -1))
 
 

@@ -21,9 +21,7 @@ def placed(link: Link, own: Floats, other: Floats) -> Floats:
         np.maximum(own[:, :2] - other[:, 2:], other[:, :2] - own[:, 2:]).clip(0), axis=1
     )
     near = np.exp(-1.5 * gap / size - 0.2 * np.linalg.norm(offset, axis=1))
-    shared = boxes.area(
-        np.hstack([np.maximum(own[:, :2], other[:, :2]), np.minimum(own[:, 2:], other[:, 2:])])
-    )
+    shared = boxes.shared_area(own, other)
     nearer = (own[:, 3] - other[:, 3]) / size + 0.1 * np.log(boxes.area(own) / boxes.area(other))
     match link:
         case Link.LEFT | Link.RIGHT | Link.ABOVE | Link.BELOW:

@@ -1,12 +1,20 @@
 """The one track type that every stage, model and writer speaks."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from earmark.core import rle
 from earmark.core.rle import Mask, Rle, Size
+
+
+def stretches(frames: Iterable[int]) -> list[tuple[int, int]]:
+    """The first and last of each run of frames."""
+    shown = set(frames)
+    firsts = sorted(frame for frame in shown if frame - 1 not in shown)
+    lasts = sorted(frame for frame in shown if frame + 1 not in shown)
+    return list(zip(firsts, lasts, strict=True))
 
 
 @dataclass(frozen=True)
@@ -26,10 +34,7 @@ class Instance:
 
     def appearances(self) -> list[tuple[int, int]]:
         """The first and last frame of each stretch on screen."""
-        frames = sorted(self.masks)
-        firsts = [frame for frame in frames if frame - 1 not in self.masks]
-        lasts = [frame for frame in frames if frame + 1 not in self.masks]
-        return list(zip(firsts, lasts, strict=True))
+        return stretches(self.masks)
 
 
 @dataclass(frozen=True)

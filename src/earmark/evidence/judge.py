@@ -16,7 +16,7 @@ from earmark.objects.scene import Scene
 
 INTRODUCTION = "These are frames of one video."
 # No server was at hand to fit these on, so its log-odds are taken at their word.
-UNFITTED_WEIGHTS = {"judge.belief": 1.0}
+UNFITTED_WEIGHTS = {"judge.belief": 1.0, "judge": 2.0}
 _SUREST = 0.98
 _ASKED_ABOUT = 4  # beyond the number that the sentence wants
 _MOST_ASKED = 24

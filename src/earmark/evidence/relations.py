@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import TypeAlias
 
 import numpy as np
@@ -134,14 +135,18 @@ def _sighted(subject: Subject, relation: Relation) -> dict[str, np.ndarray]:
         return measures
     asked = features.models.finder.embed_texts([photo_of(thing_named.phrase)])
 
-    def on_frame(thing: ObjectFeatures, frame: int) -> tuple[float, float]:
+    @cache  # objects share their keyframes
+    def sightings(frame: int) -> tuple[np.ndarray, np.ndarray]:
         survey = features.survey(frame)
         logits = Owl.logits(survey, asked)[:, 0]
         best = np.argsort(-logits)[:_BEST_CELLS]
         drawn = [d for d in features.detections(frame) if counts_as(d.label, thing_named.noun)]
         others = np.vstack([Owl.boxes(survey)[best], *(d.box for d in drawn)])
         others[:, 2:] += 1  # a box without area has no size to measure by
-        chances = np.append(expit(2 * (logits[best] - _FAINT)), [d.score for d in drawn])
+        return others, np.append(expit(2 * (logits[best] - _FAINT)), [d.score for d in drawn])
+
+    def on_frame(thing: ObjectFeatures, frame: int) -> tuple[float, float]:
+        others, chances = sightings(frame)
         pair = np.tile(thing.box(frame), (len(others), 1)), others
         fits = [placed(link, *pair[:: -1 if relation.inverse else 1]) for link in _links(relation)]
         return (fits * chances / chances.max() ** 0.5).max(1).min(), chances.max()

@@ -134,6 +134,7 @@ SPEEDS = meanings(
 STILL = vocabulary(
     "stationary motionless unmoving immobile static unmoved idle parked stopped nonmoving frozen"
 )
+ABOARD = ("on it", "in it", "on board")
 SPOTS = vocabulary("place position spot location")
 MOTION_NOUNS = vocabulary("motion movement move transit displacement")
 REST_NOUNS = vocabulary("rest standstill halt stop")

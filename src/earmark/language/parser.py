@@ -17,7 +17,6 @@ from earmark.language.words import Word, read, spell
 
 MOST_CHARACTERS = 5000  # five minutes of speech
 _DEEPEST = 4  # "the cup on the table by the door"; what is nested deeper stays unread
-_ABOARD = ("on it", "in it", "on board")
 
 
 def parse(text: str) -> Query:
@@ -70,7 +69,7 @@ def _union(words: list[Word], peer: Thing | None = None, depth: int = 0) -> Quer
     branches = [first, *companions]
     for piece in pieces[1:]:
         branch, *companions = _branch(as_a_phrase(piece), first.subject, depth)
-        is_theirs = piece[0].text in lex.POSSESSIVES or any(a in spell(piece) for a in _ABOARD)
+        is_theirs = piece[0].text in lex.POSSESSIVES or any(a in spell(piece) for a in lex.ABOARD)
         branches += [_beside(branch, first) if is_theirs else branch, *companions]
     # "The man and the dog running left" may both run left, unless the man has his own words.
     shared = tuple(softly(c) for c in branches[-1].constraints if c.kind not in KINDS)

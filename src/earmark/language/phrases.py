@@ -48,8 +48,8 @@ class NounPhrase:
             parts.insert(0, word.text)
         return " ".join(parts).replace("-", " ").strip()
 
-    def thing(self, leave_out: Sequence[Word] = ()) -> Thing:
-        looks = [w for w in self.modifiers if w not in leave_out and w.text not in lex.FILLERS]
+    def thing(self) -> Thing:
+        looks = [w for w in self.modifiers if w.text not in lex.FILLERS]
         looks = [word for word in looks if word.text not in (",", "other") and word.text[0] != "#"]
         noun = self.noun
         head = self.head.noun if noun else "object" * bool(looks)

@@ -202,7 +202,7 @@ def _is_companion(part: Part, clause: Clause) -> bool:
         return False
     if part.link == "along-with":
         return clause.verb is END
-    is_aboard = any(spell(other.words) in ("on it", "in it", "on board") for other in clause.parts)
+    is_aboard = any(spell(other.words) in lex.ABOARD for other in clause.parts)
     is_theirs = "its" in part.phrase.determiners and clause.verb is END
     return part.link == "with" and (is_theirs or (is_aboard and nouns.is_mover(part.noun)))
 

@@ -7,9 +7,8 @@ from pathlib import Path
 import cv2
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from earmark.core.answer import stretches
 from earmark.core.rle import Image, Mask
-from earmark.core.track import Instance
+from earmark.core.track import Instance, stretches
 from earmark.exports.coverage import LOW_CONFIDENCE
 from earmark.exports.draw import COLOURS, overlay
 from earmark.studio import playback

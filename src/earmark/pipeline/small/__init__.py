@@ -35,7 +35,7 @@ def small_parts(chooser: Chooser) -> tuple[dict[str, Generator], Corrector, dict
 def shipped_choice() -> ChoiceWeights:
     weights = ChoiceWeights(**json.loads(SHIPPED_CHOICE.read_bytes()))
     rank = {**weights.rank, ALL: {**weights.rank[ALL], **UNFITTED_WEIGHTS}}
-    return replace(weights, rank=rank, hold={**weights.hold, **UNFITTED_WEIGHTS, "judge": 2.0})
+    return replace(weights, rank=rank, hold={**weights.hold, **UNFITTED_WEIGHTS})
 
 
 def visible(models: Models, scene: Scene) -> list[str]:

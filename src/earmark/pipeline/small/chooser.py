@@ -46,11 +46,16 @@ class Branch:
     def fit(self) -> float:
         return float(self.choice.fits[self.best])
 
+    @property
+    def chances(self) -> list[tuple[Evidence, float]]:
+        """Each piece of evidence, with the chance that it holds for the best object."""
+        return list(zip(self.sheet.evidence, self.choice.chances[:, self.best], strict=True))
+
     def checks(self) -> list[Check]:
         """Where two sources read the same words, the more doubtful one is reported."""
         found: dict[str, Check] = {}
-        chances = self.choice.chances[:, self.best].round(2).tolist()
-        for each, chance in zip(self.sheet.evidence, chances, strict=True):
+        for each, exact in self.chances:
+            chance = float(np.round(exact, 2))
             check = Check(each.words, _state(each, chance), chance)
             if each.words and (check.state == "fails" or not each.implied):
                 found[each.words] = min(
@@ -114,9 +119,10 @@ class Chooser:
         subject, sheet = gather(SceneFeatures(self.models, scene), query)
         if not (self.judge and sheet.count and ranking == ALL):
             return subject, sheet
-        chat, scores = self.judge, choose(sheet, self.weights).scores
+        chat = self.judge
         verdict = scene.memo.hold(
-            ("judged", query), lambda: judge(subject, chat, scores, sheet.wanted)
+            ("judged", query),
+            lambda: judge(subject, chat, choose(sheet, self.weights).scores, sheet.wanted),
         )
         checked = [each for each in sheet.evidence if each.is_checked]  # it reads the rest too
         return subject, replace(sheet, evidence=(*checked, verdict))

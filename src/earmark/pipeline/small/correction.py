@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from earmark.core.answer import Check, stretches
+from earmark.core.answer import Check
 from earmark.core.choice import choose
 from earmark.core.constraints import Verdict
 from earmark.core.correction import Correction, at_other_times
 from earmark.core.query import Query
-from earmark.core.track import Instance, Track
+from earmark.core.track import Instance, Track, stretches
 from earmark.evidence.timing import holds_on
 from earmark.objects.scene import Scene
 from earmark.pipeline.roles import Revision
@@ -55,17 +55,12 @@ class ByEvidence:
     def _at_other_times(self, scene: Scene, branch: Branch, correction: Correction) -> Correction:
         things, sheet = branch.subject.objects, branch.sheet
         position = {thing.instance.digest: n for n, thing in enumerate(things)}
-        motions = [each.source == "motion" for each in sheet.evidence]
 
         def verdicts(here: Sequence[Instance]) -> list[Verdict]:
             numbers = [position[instance.digest] for instance in here]
             choice = choose(sheet, self.chooser.weights, among=np.isin(range(sheet.count), numbers))
             scores, fits = choice.scores[numbers], choice.fits[numbers]
-            sure = [
-                m["motion.fit"][numbers] > 0.5
-                for m, s in zip(choice.measures, motions, strict=True)
-                if s
-            ]
+            sure = [m["motion.fit"][numbers] > 0.5 for m in choice.measures if "motion.fit" in m]
             met = np.all([fits >= FAILS, *sure], 0) & bool(sure)
             shares = np.exp(scores - scores.max(initial=-np.inf))
             return [Verdict(*each) for each in zip(shares, met, fits < FAILS, strict=True)]
@@ -80,7 +75,7 @@ def _refutation(branches: Sequence[Branch]) -> str | None:
     failed = [
         [
             each.words
-            for each, chance in zip(b.sheet.evidence, b.choice.chances[:, b.best], strict=True)
+            for each, chance in b.chances
             if each.can_fail and each.source != "noun" and chance < _RULED_OUT
         ]
         for b in branches

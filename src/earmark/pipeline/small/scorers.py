@@ -71,7 +71,7 @@ class SentenceScore:
 
 def _chances(branch: Branch, of_the_noun: bool) -> dict[str, float]:
     found: dict[str, float] = defaultdict(lambda: 1.0)
-    for each, chances in zip(branch.sheet.evidence, branch.choice.chances, strict=True):
+    for each, chance in branch.chances:
         if each.can_fail and (each.source == "noun") == of_the_noun:
-            found[each.words] *= chances[branch.best]
+            found[each.words] *= chance
     return found
