@@ -25,9 +25,11 @@ from earmark.challenge.split import read_split
 from earmark.config import load_settings
 from earmark.core.choice import ALL
 from earmark.core.metrics import summarise
+from earmark.core.presence import is_present
 from earmark.media.video import open_frames
 from earmark.models.model_pool import ModelPool
 from earmark.pipeline import presets
+from earmark.pipeline.decision import reported
 
 SETS = ("wild", "stills", "natural", "motion")
 CHECK = "check"  # in place of a fold's number
@@ -121,8 +123,8 @@ def decided(scored, weights):
     sample, stages = scored.sample, scored.stages
     probability = weights.probability(sample.features) if sample.features else 0.0
     final = replace(sample, probability=probability).outcome(weights.threshold)
-    if stages.answer.reasons.refuted:  # stage 4 has set it
-        probability = min(probability, stages.answer.probability)
+    present = is_present(probability, weights.threshold, sample.accepted, sample.refuted)
+    probability = reported(probability, weights.threshold, present, stages.answer.reasons)
     answer = replace(stages.answer, probability=probability)
     return replace(scored, stages=replace(stages, answer=answer, final=final))
 

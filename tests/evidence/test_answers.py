@@ -50,6 +50,7 @@ def states(result):
         ("the people and the elephants", {"left", "jeans", "black", "red"}),
         ("the person lying on the ground", set()),
         ("the person next to the horse", set()),
+        ("the van flying", set()),
     ],
 )
 def test_the_whole_sentence_decides(ask, sentence, meant):

@@ -119,12 +119,6 @@ def decide(
         probability, threshold = 0.9 - 0.3 * min(len(misfits), 3), 0.5
         notes += () if weights else (UNFITTED,)
     present = presence.is_present(probability, threshold, accepted, refuted)
-    # Where stage 4 overrules the classifier, the figure must not contradict the answer.
-    probability = max(probability, threshold) if present else min(probability, 0.99 * threshold)
-    if refuted:
-        probability = min(
-            [probability, *(c.probability for c in reasons.checks if c.state == "fails")]
-        )
     reasons = replace(
         reasons,
         accepted=accepted,
@@ -134,7 +128,15 @@ def decide(
         misfits=tuple(dict.fromkeys(filter(None, [*misfits, correction.refutation]))),
         notes=notes,
     )
-    return present, probability, reasons
+    return present, reported(probability, threshold, present, reasons), reasons
+
+
+def reported(probability: float, threshold: float, present: bool, reasons: Reasons) -> float:
+    """The classifier's figure, made to contradict neither the answer nor the reasons beside it."""
+    if present:
+        return threshold if reasons.misfits else max(probability, threshold)
+    failed = [c.probability for c in reasons.checks if c.state == "fails" and reasons.refuted]
+    return min(probability, 0.99 * threshold, *failed)
 
 
 def _rank(scores: Mapping[str, Score]) -> Score:

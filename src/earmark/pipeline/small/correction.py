@@ -16,7 +16,9 @@ from earmark.objects.scene import Scene
 from earmark.pipeline.roles import Revision
 from earmark.pipeline.small.chooser import FAILS, THERE, Branch, Chooser, instances_of
 
-_RULED_OUT = 0.25
+# Among look-alikes, words say what is truer of one than of the rest: the "green" couch is only the
+# greenest. Of an object that is alone of its kind, they must not be clearly likelier false.
+_RULED_OUT, _RULED_OUT_ALONE = 0.25, 0.4
 
 
 @dataclass(frozen=True)
@@ -72,15 +74,16 @@ class ByEvidence:
 
 def _refutation(branches: Sequence[Branch]) -> str | None:
     """One predicate that plainly fails is enough. Stage 5 weighs a doubtful noun."""
-    failed = [
-        [
-            each.words
-            for each, chance in b.chances
-            if each.can_fail and each.source != "noun" and chance < _RULED_OUT
-        ]
-        for b in branches
-    ]
+    failed = [_ruled_out(branch) for branch in branches]
     return f'it does not fit "{failed[0][0]}"' if failed and all(failed) else None
+
+
+def _ruled_out(branch: Branch) -> list[str]:
+    evidence = branch.sheet.evidence
+    named = branch.choice.chances[[each.source == "noun" for each in evidence]].prod(0)
+    least = _RULED_OUT if (named >= FAILS).sum() > 1 else _RULED_OUT_ALONE
+    said = ((each, chance) for each, chance in branch.chances if each.source != "noun")
+    return [each.words for each, chance in said if each.can_fail and chance < least]
 
 
 def _change(agreed: Track, corrected: Track) -> str | None:
