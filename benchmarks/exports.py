@@ -70,7 +70,7 @@ def make_result(folder, count, height):
 
     video = open_video(folder / "clip.mp4")
     found = Answer(0, "the ellipse", "ellipse", True, 1.0, Track(size, count, (Instance(masks),)))
-    exports.save(Findings(video.info(), (found,)), folder, video)
+    exports.save(exports.ExportJob(Findings(video.info(), (found,)), video), folder)
     return folder
 
 

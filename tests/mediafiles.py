@@ -6,6 +6,7 @@ import av
 import cv2
 import numpy as np
 
+from earmark import exports
 from earmark.core import rle
 from earmark.core.answer import Answer, Findings
 from earmark.core.track import Instance, Track
@@ -83,6 +84,19 @@ def write_clip(
     return path
 
 
+def write_sound_tracks(path, frames, tracks, rate=48_000):
+    with av.open(str(path), "w") as container:
+        height, width = frames[0].shape[:2]
+        video = container.add_stream("libx264", 24, width=width, height=height)
+        streams = [container.add_stream("aac", rate, layout="mono") for _ in tracks]
+        for image in frames:
+            container.mux(video.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
+        container.mux(video.encode(None))
+        for stream, samples in zip(streams, tracks, strict=True):
+            _encode_sound(container, stream, samples[None], rate)
+    return path
+
+
 def write_recording(path, channels, rate, codec):
     with av.open(str(path), "w") as container:
         layout = {1: "mono", 2: "stereo", 6: "5.1", 8: "7.1"}[len(channels)]
@@ -127,3 +141,13 @@ def difference(first, second):
 
 def iou(first, second):
     return (first & second).sum() / (first | second).sum()
+
+
+def export(findings, video, name, folder, label=None, progress=None, **options):
+    job = exports.ExportJob(findings, video, exports.Options(label, **options), progress)
+    return exports.export(job, name, folder)
+
+
+def save(findings, folder, video, names=(), preview=False, label=None, progress=None):
+    job = exports.ExportJob(findings, video, exports.Options(label), progress)
+    return exports.save(job, folder, names, preview)

@@ -20,7 +20,7 @@ from earmark.core.prompt import Prompt
 from earmark.core.query import Query
 from earmark.core.track import Track
 from earmark.errors import InputError
-from earmark.media.audio import SpeechSource, read_speech
+from earmark.media.audio import SpeechSource, read_tracks
 from earmark.media.source import Video
 from earmark.media.video import VideoSource, open_video
 from earmark.models.runtime import cache_folder
@@ -29,8 +29,9 @@ from earmark.objects.follow import follow
 from earmark.objects.footage import working_size
 from earmark.objects.scene import Scene
 from earmark.pipeline import presets
+from earmark.pipeline.audit import Detectors
 from earmark.pipeline.decision import Ruling
-from earmark.pipeline.hearing import HEARING, readings
+from earmark.pipeline.hearing import HEARING, readings, spoken_track
 from earmark.pipeline.roles import Generator, Parts, Scorer
 from earmark.pipeline.stages import answer_scene
 from earmark.protocols import Event, Progress, Samples, Store
@@ -44,6 +45,7 @@ class Speech:
     """A spoken query: a recording's path, or (sample rate, samples)."""
 
     source: SpeechSource
+    track: int | None = None  # of a file's sound tracks, from 0; by default the one with speech
 
 
 Queries = str | Speech | Iterable[str | Speech]
@@ -77,6 +79,7 @@ class Earmark:
         self._parts = _with_own(parts, generators or {}, scorers or {}, self.settings)
         user_cache = FolderStore(cache_folder() / "scenes", self.settings.cache_gb * 1e9)
         self._store = (store or user_cache) if cache else NoStore()
+        self._auditor = Detectors(self.settings)
 
     def segment(
         self,
@@ -91,9 +94,9 @@ class Earmark:
         """Answer each query, typed or spoken. `start` and `end` are in seconds."""
         footage = _opened(video, fps, start, end)
         with self._scene(footage, progress) as scene:
-            rulings = answer_scene(scene, _read(queries), self._parts, self.settings)
+            rulings = answer_scene(scene, self._read(queries), self._parts, self.settings)
             answers = map(partial(_answer, scene), count(), rulings)
-            return Result(Findings(footage.info(), tuple(answers)), footage)
+            return Result(Findings(footage.info(), tuple(answers)), footage, self._auditor)
 
     def track(
         self,
@@ -122,13 +125,13 @@ class Earmark:
             answers.append(
                 Answer(number, prompt.in_words(), "object", present, float(present), track, reasons)
             )
-        return Result(Findings(info, tuple(answers)), footage)
+        return Result(Findings(info, tuple(answers)), footage, self._auditor)
 
     def transcribe(self, speech: Speech, video: VideoSource | Video | None = None) -> str:
         """The words. With a video, what is in view helps to settle a doubtful subject."""
         with nullcontext() if video is None else self._scene(_opened(video)) as scene:
             memo = scene.memo if scene else Memo(self._store, "")
-            return readings(read_speech(speech.source), self._parts, memo, scene)[0]
+            return readings(self._listen(speech), self._parts, memo, scene)[0]
 
     @property
     def stages(self) -> tuple[str, ...]:
@@ -137,7 +140,7 @@ class Earmark:
     def prepare(self, video: VideoSource | Video, queries: Queries, stage: str) -> None:
         """Store the outputs up to one of `stages`, so that `segment` needs no model for them."""
         with self._scene(_opened(video)) as scene:
-            answer_scene(scene, _read(queries), self._parts, self.settings, until=stage)
+            answer_scene(scene, self._read(queries), self._parts, self.settings, until=stage)
 
     def release(self) -> None:
         """Free the models. They load again when next needed."""
@@ -149,18 +152,21 @@ class Earmark:
         settings = self.settings.model_dump_json(exclude={"cache_gb", "staged", "weights"})
         return key_of(settings, code_of(__name__), self._parts.identities, self._parts.weights)
 
+    def _read(self, queries: Queries) -> list[Query | Samples]:
+        """Every query is checked before the video is looked at."""
+        asked = _counted([queries] if isinstance(queries, str | Speech) else list(queries), "query")
+        return [self._listen(q) if isinstance(q, Speech) else language.parse(q) for q in asked]
+
+    def _listen(self, speech: Speech) -> Samples:
+        tracks = read_tracks(speech.source, speech.track)
+        return spoken_track(tracks, self._parts, Memo(NoStore(), ""))
+
     def _scene(
         self, video: Video, progress: Progress | None = None, store: Store | None = None
     ) -> closing[Scene]:
         size, held = working_size(video.size, self.settings.work_side), self.settings.span_frames
         models = self._parts.tracker, self._parts.matcher
         return closing(Scene(video, size, held, store or self._store, progress or _quiet, *models))
-
-
-def _read(queries: Queries) -> list[Query | Samples]:
-    """Every query is checked before any model loads."""
-    asked = _counted([queries] if isinstance(queries, str | Speech) else list(queries), "query")
-    return [read_speech(q.source) if isinstance(q, Speech) else language.parse(q) for q in asked]
 
 
 def _answer(scene: Scene, number: int, ruling: Ruling) -> Answer:
@@ -175,6 +181,7 @@ def _answer(scene: Scene, number: int, ruling: Ruling) -> Answer:
         understood=language.describe(query),
         candidates=tuple(replace(c, track=enlarged(c.track)) for c in reasons.candidates),
         objects=reasons.objects and enlarged(reasons.objects),
+        spared=reasons.spared and enlarged(reasons.spared),
         seconds={stage: round(seconds, 3) for stage, seconds in ruling.work.seconds.items()},
     )
     subject, match = query.subject.noun or "object", enlarged(ruling.match)

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from earmark.api import Earmark
-from earmark.core import rle
+from earmark.core import identity, rle
 from earmark.core.answer import Answer, Edit
 from earmark.core.prompt import Click, Prompt
 from earmark.core.rle import Box
 from earmark.core.track import Instance, Track
 from earmark.errors import InputError
+from earmark.objects.prompts import check
 from earmark.protocols import Progress
 from earmark.result import Result
 
@@ -42,7 +43,28 @@ def remove_instance(result: Result, instance: int, *, query: int = 0) -> Result:
     track = answer.track
     _check_instance(track, instance)
     rest = track.instances[:instance] + track.instances[instance + 1 :]
-    return _edit(result, answer, f"removed instance {instance}", replace(track, instances=rest))
+    removed = replace(track, instances=track.instances[instance : instance + 1])
+    description = f"removed instance {instance}"
+    return _edit(result, answer, description, replace(track, instances=rest), removed)
+
+
+def spare(
+    engine: Earmark, result: Result, prompt: Prompt, *, progress: Progress | None = None
+) -> Result:
+    """Take whoever is marked out of every answer, with their face, so that a blur leaves them."""
+    size, found = result.video.size, [i for a in result.answers for i in a.track.instances]
+    check(prompt, result.footage)
+    marked = [i for i in found if identity.marks(prompt, i.masks.get(prompt.frame), size)]
+    marked = marked or [_follow(engine, result, prompt, progress)]
+    out = {i.digest for i in found if any(identity.lies_on(i, whole, size) for whole in marked)}
+    if not out:
+        raise InputError(f"nothing that was found lies at the {prompt.in_words()}")
+    for answer in result.answers:
+        rest = tuple(i for i in answer.track.instances if i.digest not in out)
+        if removed := tuple(i for i in answer.track.instances if i.digest in out):
+            kept, spared = (replace(answer.track, instances=each) for each in (rest, removed))
+            result = _edit(result, answer, f"left out the {prompt.in_words()}", kept, spared)
+    return result
 
 
 def add_instance(
@@ -120,8 +142,10 @@ def _check_instance(track: Track, instance: int) -> None:
         raise InputError(f"there is no instance {instance}; the answer has {len(track.instances)}")
 
 
-def _edit(result: Result, answer: Answer, description: str, track: Track) -> Result:
-    edits = (*answer.edits, Edit(description, answer.match, answer.present))
+def _edit(
+    result: Result, answer: Answer, description: str, track: Track, spared: Track | None = None
+) -> Result:
+    edits = (*answer.edits, Edit(description, answer.match, answer.present, spared))
     return result.with_answer(replace(answer, match=track, present=not track.is_empty, edits=edits))
 
 

@@ -47,6 +47,11 @@ class Detector(Protocol):
         """Boxes round whatever the phrase names, best first."""
 
 
+class Auditor(Protocol):
+    def find(self, kind: str, image: Image) -> list[Box]:
+        """The faces or number plates that plainly show. `language.privacy` names the kinds."""
+
+
 class Matcher(Protocol):
     @property
     def identity(self) -> str: ...

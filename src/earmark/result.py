@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +15,8 @@ from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.media.source import Video
 from earmark.media.video import VideoSource
-from earmark.protocols import Progress
+from earmark.pipeline.audit import Detectors
+from earmark.protocols import Auditor, Progress
 
 Folder = str | os.PathLike[str]
 
@@ -24,6 +25,7 @@ Folder = str | os.PathLike[str]
 class Result:
     findings: Findings
     _footage: Video | InputError  # why it cannot be read, for a result whose video is gone
+    _auditor: Auditor = field(default_factory=Detectors, compare=False)
 
     @classmethod
     def load(cls, folder: Folder, video: VideoSource | None = None) -> Self:
@@ -74,17 +76,28 @@ class Result:
         preview: bool = False,
         label: str | None = None,
         progress: Progress | None = None,
+        **options: Any,
     ) -> list[Path]:
-        """Write masks/, result.json and any exports, and return their paths."""
-        return writers.save(
-            self.findings, folder, self._readable, exports, preview, label, progress
-        )
+        """Write masks/, result.json and any exports, and return their paths.
+
+        `options` are those of `earmark export`, such as `style="mosaic"`.
+        """
+        return writers.save(self._job(label, progress, options), folder, exports, preview)
 
     def export(
-        self, name: str, folder: Folder, label: str | None = None, progress: Progress | None = None
+        self,
+        name: str,
+        folder: Folder,
+        label: str | None = None,
+        progress: Progress | None = None,
+        queries: Sequence[int] | None = None,
+        **options: Any,
     ) -> Path:
-        return writers.export(self.findings, self._readable, name, folder, label, progress)
+        return writers.export(self._job(label, progress, options), name, folder, queries)
 
-    @property
-    def _readable(self) -> Video | None:
-        return None if isinstance(self._footage, InputError) else self._footage
+    def _job(
+        self, label: str | None, progress: Progress | None, options: dict[str, Any]
+    ) -> writers.ExportJob:
+        video = None if isinstance(self._footage, InputError) else self._footage
+        chosen = writers.Options(label, **options)
+        return writers.ExportJob(self.findings, video, chosen, progress, self._auditor)

@@ -162,3 +162,8 @@ def test_the_times_at_which_a_motion_holds(route, sentence, start, end, fps):
     seconds = path.frames[events.during(constraint, path)] / fps
     assert events.fit(constraint, path) > 0.75
     assert (seconds.min(), seconds.max()) == pytest.approx((start, end), abs=0.55)
+
+
+def test_what_never_happens_holds_throughout():
+    (path,) = Play(actor((60, 260)), length=36, fps=12).paths
+    assert events.during(parse("the box that never turns").constraints[-1], path).all()

@@ -3,7 +3,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from mediafiles import answer, beep, difference, disc, findings, read_clip, write_clip
+from mediafiles import answer, beep, difference, disc, export, findings, read_clip, save, write_clip
 
 from earmark import exports
 from earmark.errors import EarmarkError, InputError
@@ -17,7 +17,7 @@ NOTHING = np.zeros(SIZE, bool)
 def blur(folder, *instances, name="blur"):
     video = open_video([CHECKS] * len(instances[0]))
     answers = [answer(masks, id=number) for number, masks in enumerate(instances)]
-    path = exports.export(findings(video, *answers), video, name, folder)
+    path = export(findings(video, *answers), video, name, folder)
     return read_clip(path)[0], path.with_suffix(".txt").read_text()
 
 
@@ -29,7 +29,8 @@ def test_it_hides_more_than_the_mask_and_leaves_the_rest(tmp_path):
     images, report = blur(tmp_path, [disc(60, 60, 25, SIZE)] * 3)
     assert all(hidden(image, disc(60, 60, 29, SIZE)) for image in images)
     assert difference(images[1][:, 110:], CHECKS[:, 110:]) < 3
-    assert report == "No frame is in doubt.\n"
+    assert "Checked: the tracks.\nNot checked: faces, license plates" in report
+    assert "frames" not in report
 
 
 def test_large_features_of_a_large_subject_are_lost_too(tmp_path):
@@ -38,7 +39,7 @@ def test_large_features_of_a_large_subject_are_lost_too(tmp_path):
         cv2.circle(face, (x, 190), 25, (0, 0, 0), -1)
     video = open_video([face])
     found = findings(video, answer([disc(320, 240, 200, (480, 640))]))
-    (image,), _, _ = read_clip(exports.export(found, video, "blur", tmp_path))
+    (image,), _, _ = read_clip(export(found, video, "blur", tmp_path))
     assert np.ptp(image[150:230, 200:440]) < 15
 
 
@@ -72,8 +73,8 @@ def test_jumps_and_low_confidence_are_listed(tmp_path):
     found = replace(found, match=replace(found.match, instances=(doubtful,)))
     video = open_video([CHECKS] * 5)
     for name in ("blur", "blur-others"):
-        path = exports.export(findings(video, found), video, name, tmp_path)
-        _, low, jump = path.with_suffix(".txt").read_text().splitlines()
+        path = export(findings(video, found), video, name, tmp_path)
+        *_, low, jump = path.with_suffix(".txt").read_text().splitlines()
         assert low.startswith("frames 1-1") and "confidence" in low
         assert jump.startswith("frames 3-3") and "jumps" in jump
 
@@ -99,7 +100,7 @@ def test_no_metadata_is_carried_over(tmp_path, name):
 
     source = write_clip(tmp_path / "a.mov", [CHECKS] * 2, sound=beep(0, 0.1), prepare=locate)
     video = open_video(source)
-    path = exports.export(findings(video, answer([~NOTHING] * 2)), video, name, tmp_path)
+    path = export(findings(video, answer([~NOTHING] * 2)), video, name, tmp_path)
     for secret in (b"48.8577", b"Our street", b"Our phone"):
         assert secret in source.read_bytes()
         assert secret not in path.read_bytes()
@@ -113,10 +114,10 @@ def test_a_query_with_no_target_refuses_and_leaves_no_old_video(tmp_path, name, 
     found = findings(video, answer([~NOTHING]))
     lacking = findings(video, *found.answers, answer(masks, id=1, text="the bear", present=present))
     for attempt in (
-        lambda: exports.export(lacking, video, name, tmp_path),
-        lambda: exports.save(lacking, tmp_path, video, [name, "csv"]),
+        lambda: export(lacking, video, name, tmp_path),
+        lambda: save(lacking, tmp_path, video, [name, "csv"]),
     ):
-        exports.save(found, tmp_path, video, [name])
+        save(found, tmp_path, video, [name])
         with pytest.raises(EarmarkError, match=r'query 1 \("the bear"\)') as refusal:
             attempt()
         assert not isinstance(refusal.value, InputError)  # so the exit status is 1

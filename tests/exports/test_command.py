@@ -3,7 +3,7 @@ import sys
 
 import pytest
 import typer
-from mediafiles import answer, findings, read_clip, rolling_ball, write_clip
+from mediafiles import answer, findings, read_clip, rolling_ball, save, write_clip
 from typer.testing import CliRunner
 
 from earmark import exports
@@ -23,7 +23,7 @@ def run(*arguments):
 @pytest.fixture
 def out(tmp_path):
     video = open_video(write_clip(tmp_path / "a.mp4", FRAMES))
-    exports.save(
+    save(
         findings(video, answer(MASKS), answer(MASKS, id=1, present=False)), tmp_path / "out", video
     )
     return tmp_path / "out"
@@ -57,7 +57,7 @@ def test_a_moved_video_must_be_named_and_must_be_the_same(tmp_path, out, caplog)
 
 def test_a_result_from_arrays_says_that_it_has_no_video(tmp_path):
     video = open_video(FRAMES)
-    exports.save(findings(video, answer(MASKS)), tmp_path, video)
+    save(findings(video, answer(MASKS)), tmp_path, video)
     with pytest.raises(InputError, match="made from arrays"):
         run(tmp_path, "gif")
     with pytest.raises(InputError, match="has 5 frames"):

@@ -9,7 +9,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import supervision
-from mediafiles import SIZE, answer, difference, disc, findings, iou, rolling_ball
+from mediafiles import SIZE, answer, difference, disc, export, findings, iou, rolling_ball, save
 from pycocotools import mask as coco
 from pycocotools.coco import COCO
 
@@ -39,7 +39,7 @@ def owned(frame, number):
 
 
 def test_coco(tmp_path):
-    folder = exports.export(FOUND, VIDEO, "coco", tmp_path)
+    folder = export(FOUND, VIDEO, "coco", tmp_path)
     data = COCO(folder / "annotations.json")
     assert {(a["image_id"] - 1, a["track_id"]) for a in data.anns.values()} == SHOWN
     for entry in data.anns.values():
@@ -57,7 +57,7 @@ def test_coco(tmp_path):
 
 
 def test_ytvis(tmp_path):
-    folder = exports.export(FOUND, VIDEO, "ytvis", tmp_path, label="thing")
+    folder = export(FOUND, VIDEO, "ytvis", tmp_path, label="thing")
     data = json.loads((folder / "annotations.json").read_bytes())
     assert [category["name"] for category in data["categories"]] == ["thing"]
     assert [(folder / "JPEGImages" / n).exists() for n in data["videos"][0]["file_names"]] == [
@@ -71,7 +71,7 @@ def test_ytvis(tmp_path):
 
 
 def test_davis_gives_an_overlap_to_the_smaller_object(tmp_path):
-    folder = exports.export(FOUND, VIDEO, "davis", tmp_path)
+    folder = export(FOUND, VIDEO, "davis", tmp_path)
     for frame in range(3):
         with PIL.Image.open(folder / "video" / f"0000{frame}.png") as picture:
             assert (picture.mode, len(picture.getpalette())) == ("P", 768)
@@ -82,7 +82,7 @@ def test_davis_gives_an_overlap_to_the_smaller_object(tmp_path):
 
 def test_mots(tmp_path):
     seen = set()
-    for line in exports.export(FOUND, VIDEO, "mots", tmp_path).read_text().splitlines():
+    for line in export(FOUND, VIDEO, "mots", tmp_path).read_text().splitlines():
         *numbers, counts = line.split(" ")
         frame, id, kind, *size = map(int, numbers)
         assert id // 1000 == kind == CLASSES.index(OBJECTS[id % 1000][0]) + 1
@@ -94,7 +94,7 @@ def test_mots(tmp_path):
 
 
 def test_cvat(tmp_path):
-    root = ElementTree.parse(exports.export(FOUND, VIDEO, "cvat", tmp_path)).getroot()
+    root = ElementTree.parse(export(FOUND, VIDEO, "cvat", tmp_path)).getroot()
     assert [name.text for name in root.findall("meta/task/labels/label/name")] == CLASSES
     seen = set()
     for frame, image in enumerate(root.findall("image")):
@@ -114,7 +114,7 @@ def test_cvat(tmp_path):
 
 
 def test_yolo_keeps_holes_and_parts_in_one_row_and_says_how(tmp_path, caplog):
-    folder = exports.export(FOUND, VIDEO, "yolo", tmp_path)
+    folder = export(FOUND, VIDEO, "yolo", tmp_path)
     paths = (str(folder / name) for name in ("images", "labels", "data.yaml"))
     dataset = supervision.DetectionDataset.from_yolo(*paths, force_masks=True)
     assert dataset.classes == CLASSES
@@ -129,9 +129,7 @@ def test_frame_files_keep_their_names_and_bytes(tmp_path):
     for number, frame in zip((2, 10, 11), FRAMES, strict=True):
         PIL.Image.fromarray(frame).save(tmp_path / f"shot.{number}.png")
     video = open_video(tmp_path)
-    exports.save(
-        replace(FOUND, video=video.info()), tmp_path, video, ["coco", "yolo"], preview=True
-    )
+    save(replace(FOUND, video=video.info()), tmp_path, video, ["coco", "yolo"], preview=True)
     images = json.loads((tmp_path / "exports/coco/annotations.json").read_bytes())["images"]
     assert [image["file_name"] for image in images] == ["shot.2.png", "shot.10.png", "shot.11.png"]
     copy = tmp_path / "exports/yolo/images/shot.2.png"
@@ -141,7 +139,7 @@ def test_frame_files_keep_their_names_and_bytes(tmp_path):
 
 
 def test_csv(tmp_path):
-    with exports.export(FOUND, None, "csv", tmp_path).open(encoding="utf-8", newline="") as file:
+    with export(FOUND, None, "csv", tmp_path).open(encoding="utf-8", newline="") as file:
         rows = {(r["frame"], r["query"], r["instance"]): r for r in csv.DictReader(file)}
     assert len(rows) == 3 + 3 + 2 + 3
     row = rows["2", "1", "0"]
@@ -163,5 +161,5 @@ def test_arrays_and_detections():
 
 @pytest.mark.parametrize("name", [name for name in exports.EXPORTS if "blur" not in name])
 def test_no_target_is_still_an_answer_in_every_format(tmp_path, name):
-    path = exports.export(findings(VIDEO, FOUND.answers[2]), VIDEO, name, tmp_path)
+    path = export(findings(VIDEO, FOUND.answers[2]), VIDEO, name, tmp_path)
     assert path.exists() and path.parent == tmp_path / "exports" and path.name.startswith(name)

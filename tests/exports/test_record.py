@@ -6,7 +6,7 @@ import PIL.Image
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mediafiles import answer, findings, rolling_ball
+from mediafiles import answer, findings, rolling_ball, save
 
 from earmark import exports
 from earmark.core.answer import Candidate, Edit, Reasons
@@ -41,12 +41,12 @@ def whole_story():
 @pytest.fixture(scope="module")
 def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved")
-    exports.save(whole_story(), folder, VIDEO)
+    save(whole_story(), folder, VIDEO)
     return {name: (folder / name).read_bytes() for name in FILES}
 
 
 def test_a_result_comes_back_whole_and_shared_instances_are_stored_once(tmp_path):
-    exports.save(whole_story(), tmp_path, VIDEO)
+    save(whole_story(), tmp_path, VIDEO)
     assert exports.load(tmp_path) == exports.load(tmp_path / "result.json") == whole_story()
     assert len(json.loads((tmp_path / "tracks.json").read_bytes())["instances"]) == 2
     for query, masks in enumerate([MASKS, np.zeros_like(MASKS)]):
@@ -135,5 +135,5 @@ def test_any_damage_gives_a_usable_result_or_one_clear_line(tmp_path_factory, sa
     except InputError as error:
         assert name in str(error) and "\n" not in str(error)
     else:
-        exports.save(loaded, folder / "again", None, ["csv", "coco"])
+        save(loaded, folder / "again", None, ["csv", "coco"])
         assert len(exports.load(folder / "again").answers) == len(loaded.answers)

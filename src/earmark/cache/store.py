@@ -29,10 +29,11 @@ class FolderStore:
         return stored[4:] if len(stored) > 4 and stored[:4] == _checksum(stored[4:]) else None
 
     def put(self, key: str, data: bytes) -> None:
-        write_whole(self._path(key), _checksum(data) + data)
-        self._room -= len(data)
-        if self._limit is not None and self._room < 0:
-            self._trim(self._limit)
+        with suppress(OSError):  # a cache that is read-only or full only saves no time
+            write_whole(self._path(key), _checksum(data) + data)
+            self._room -= len(data)
+            if self._limit is not None and self._room < 0:
+                self._trim(self._limit)
 
     def _path(self, key: str) -> Path:
         return self._folder / key[:2] / f"{key}.stage"

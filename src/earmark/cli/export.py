@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from earmark.cli.options import Exports, Label
+from earmark.cli.options import Config, Exports, Label, Style
 
 
 def export(
@@ -13,14 +13,16 @@ def export(
     names: Annotated[list[str] | None, Argument(metavar="NAME", help="What to write.")] = None,
     exports: Exports = None,
     label: Label = None,
+    style: Style = "blur",
     query: Annotated[
         list[int] | None, Option(metavar="ID", help="Only this query; repeat for more.")
     ] = None,
     video: Annotated[
         Path | None, Option(metavar="PATH", help="Where the video is now, if it has moved.")
     ] = None,
+    config: Config = None,
 ) -> None:
-    """Turn a saved result into other files, without running a model.
+    """Turn a saved result into other files. Only a blur runs a model, to check its video.
 
     Viewing: overlay (MP4), gif, sheet.
 
@@ -33,10 +35,15 @@ def export(
     Analysis: csv.
     """
     from earmark.cli.progress import progress_bar
-    from earmark.exports import export_saved
+    from earmark.config import load_settings
+    from earmark.exports import Options, export_saved
+    from earmark.pipeline.audit import Detectors
 
     wanted = [*(names or []), *(exports or [])]
+    chosen, auditor = Options(label, style), Detectors(load_settings(config=config))
     with progress_bar() as progress:
-        paths = export_saved(folder, wanted, query, video, label, progress)
+        paths = export_saved(
+            folder, wanted, query, video, options=chosen, progress=progress, auditor=auditor
+        )
     for path in paths:
         echo(path)

@@ -1,9 +1,11 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from earmark.errors import InputError
 
 Preset = Annotated[str | None, Option(metavar="NAME", help="cpu (the default), gpu or paper.")]
 Config = Annotated[
@@ -26,6 +28,14 @@ Exports = Annotated[
 Label = Annotated[
     str | None, Option(help="Class name in label exports, in place of each query's subject.")
 ]
+Style = Annotated[str, Option(metavar="NAME", help="How a blur hides: blur, mosaic or solid.")]
 Video = Annotated[Path, Argument(metavar="VIDEO", help="A video, a folder of frames or an image.")]
 Start = Annotated[float | None, Option(metavar="SECONDS", help="Leave out what comes before.")]
 End = Annotated[float | None, Option(metavar="SECONDS", help="Leave out what comes after.")]
+
+
+def numbers(text: str, form: str) -> Any:
+    try:
+        return tuple(float(n) for n, _ in zip(text.split(","), form.split(","), strict=True))
+    except ValueError:
+        raise InputError(f"{text!r} should be numbers in the form {form}") from None

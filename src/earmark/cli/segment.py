@@ -17,12 +17,22 @@ def segment(
     video: options.Video,
     out: options.Out,
     audio: Annotated[list[Path] | None, Option(metavar="FILE", help="A spoken query.")] = None,
+    audio_track: Annotated[
+        int | None,
+        Option(metavar="N", help="Which sound track, from 0; by default the one with speech."),
+    ] = None,
     text: Annotated[list[str] | None, Option(metavar="TEXT", help="A typed query.")] = None,
     queries: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Typed queries, one a line.")
     ] = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="X,Y", help="A point on someone to leave out of the answers."),
+    ] = None,
+    frame: Annotated[int, Option(metavar="N", help="The frame that --keep is on.")] = 0,
     exports: options.Exports = None,
     label: options.Label = None,
+    style: options.Style = "blur",
     preview: Annotated[bool, Option(help="Write a small overlay video and contact sheet.")] = True,
     start: options.Start = None,
     end: options.End = None,
@@ -37,8 +47,10 @@ def segment(
 
     Give as many queries as you like. They are numbered from 0 in the order given.
     """
+    from earmark import editing
     from earmark.api import Earmark, Speech
-    from earmark.exports import check_output
+    from earmark.core.prompt import Click, Prompt
+    from earmark.exports import Options, check_output
     from earmark.media.text import read_queries
 
     asked: list[str | Speech] = []
@@ -46,10 +58,12 @@ def segment(
         if name == "queries":
             asked += read_queries(value)
         else:
-            asked.append(Speech(value) if name == "audio" else value)
+            asked.append(Speech(value, audio_track) if name == "audio" else value)
     if not asked:
         raise InputError("say what you mean with --text, --audio or --queries")
+    chosen = Options(label, style)
     check_output(out, exports or (), source=video)
+    kept = [Prompt(frame, clicks=(Click(*options.numbers(at, "X,Y")),)) for at in keep or ()]
     engine = Earmark(
         preset,
         config,
@@ -59,7 +73,9 @@ def segment(
     )
     with progress_bar() as progress:
         result = engine.segment(video, asked, fps=fps, start=start, end=end, progress=progress)
+        for prompt in kept:
+            result = editing.spare(engine, result, prompt, progress=progress)
     print_answers(result)
     with progress_bar() as progress:
-        paths = result.save(out, exports or (), preview, label, progress)
+        paths = result.save(out, exports or (), preview, progress=progress, **vars(chosen))
     print_paths(paths)

@@ -1,7 +1,7 @@
 """`earmark track`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Context, Option
 
@@ -26,6 +26,7 @@ def track(
     frame: Annotated[int, Option(metavar="N", help="The frame that the prompts are on.")] = 0,
     exports: options.Exports = None,
     label: options.Label = None,
+    style: options.Style = "blur",
     start: options.Start = None,
     end: options.End = None,
     fps: options.Fps = None,
@@ -42,16 +43,16 @@ def track(
     from earmark.api import Earmark
     from earmark.core import rle
     from earmark.core.prompt import Click, Prompt
-    from earmark.exports import check_output
+    from earmark.exports import Options, check_output
     from earmark.media.masks import read_mask_prompts
     from earmark.media.video import open_video
 
     footage, prompts = open_video(video, fps, start, end), []
     for name, value in as_given(context, mask=mask, box=box, point=point):
         if name == "box":
-            prompts.append(Prompt(frame, box=_numbers(value, "X0,Y0,X1,Y1")))
+            prompts.append(Prompt(frame, box=options.numbers(value, "X0,Y0,X1,Y1")))
         elif name == "point":
-            prompts.append(Prompt(frame, clicks=(Click(*_numbers(value, "X,Y")),)))
+            prompts.append(Prompt(frame, clicks=(Click(*options.numbers(value, "X,Y")),)))
         else:
             for marked in read_mask_prompts(value):
                 if marked.shape != footage.size:
@@ -60,18 +61,12 @@ def track(
                 prompts.append(Prompt(frame, mask=rle.encode(marked)))
     if not prompts:
         raise InputError("mark an object with --mask, --box or --point")
+    chosen = Options(label, style)
     check_output(out, exports or (), source=video)
     engine = Earmark(preset, config, cache=not no_cache, quality=quality)
     with progress_bar() as progress:
         result = engine.track(footage, prompts, progress=progress)
     print_answers(result)
     with progress_bar() as progress:
-        paths = result.save(out, exports or (), label=label, progress=progress)
+        paths = result.save(out, exports or (), progress=progress, **vars(chosen))
     print_paths(paths)
-
-
-def _numbers(text: str, form: str) -> Any:
-    try:
-        return tuple(float(n) for n, _ in zip(text.split(","), form.split(","), strict=True))
-    except ValueError:
-        raise InputError(f"{text!r} should be numbers in the form {form}") from None

@@ -1,11 +1,12 @@
 """What earmark returns, and why."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from earmark.core.track import Track, stretches
+from earmark.core.track import Instance, Track, stretches
 from earmark.core.video_info import VideoInfo
+from earmark.errors import InputError
 
 State: TypeAlias = Literal["holds", "fails", "not checked"]
 
@@ -46,6 +47,8 @@ class Reasons:
     misfits: tuple[str, ...] = ()  # what did not fit, in words
     checks: tuple[Check, ...] = ()
     holds: tuple[tuple[int, int], ...] = ()  # see `Answer.holds`
+    spared: Track | None = None  # what "except" took away, where that is known
+    missing: tuple[str, ...] = ()  # of "A and B", the particular things that were not found
     notes: tuple[str, ...] = ()
     seconds: Mapping[str, float] = field(default_factory=dict)
 
@@ -57,6 +60,7 @@ class Edit:
     description: str
     match_before: Track
     present_before: bool
+    spared: Track | None = None  # what it took out on purpose
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,13 @@ class Answer:
         return self.match if self.present else Track(self.match.size, self.match.length)
 
     @property
+    def spared(self) -> list[Instance]:
+        """What was left out on purpose, by the sentence or by a correction."""
+        tracks = self.reasons.spared, *(edit.spared for edit in self.edits)
+        wanted = {instance.digest for instance in self.track.instances}
+        return [i for track in tracks if track for i in track.instances if i.digest not in wanted]
+
+    @property
     def on_screen(self) -> list[tuple[int, int]]:
         """The first and last frame of each stretch that shows any of its objects."""
         return stretches(frame for instance in self.track.instances for frame in instance.masks)
@@ -93,3 +104,10 @@ class Findings:
 
     video: VideoInfo
     answers: tuple[Answer, ...]
+
+    def only(self, queries: Iterable[int] | None) -> "Findings":
+        """The answers with these ids; with none given, all."""
+        wanted, known = set(queries or ()), sorted(answer.id for answer in self.answers)
+        if unknown := sorted(wanted.difference(known)):
+            raise InputError(f"there is no query {unknown[0]}; the result has {known}")
+        return Findings(self.video, tuple(a for a in self.answers if a.id in wanted or not wanted))

@@ -1,9 +1,15 @@
 """Boxes as x0, y0, x1, y1 in pixels, singly or in arrays."""
 
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from earmark.core.rle import Box, Size
+
+T = TypeVar("T")
+_OVERLAPPING = 0.4  # IoU
 
 
 def centre(box: Box) -> np.ndarray:
@@ -41,6 +47,29 @@ def holds(box: Box, other: Box) -> bool:
 def iou(box: ArrayLike, others: ArrayLike) -> np.ndarray:
     shared = shared_area(box, others)
     return shared / np.maximum(area(box) + area(others) - shared, 1e-9)
+
+
+def scaled(box: Box, by: float) -> Box:
+    """In a picture of another size."""
+    return by * box[0], by * box[1], by * box[2], by * box[3]
+
+
+def grown(box: Box, by: float) -> Box:
+    """Scaled about its centre."""
+    reach = by * extent(box) / 2
+    x0, y0, x1, y1 = np.concatenate([centre(box) - reach, centre(box) + reach]).tolist()
+    return x0, y0, x1, y1
+
+
+def distinct(found: Iterable[T], scored: Callable[[T], tuple[Box, float]]) -> list[T]:
+    """Non-maximum suppression: the best of each set of overlapping boxes, best first."""
+    kept: list[T] = []
+    taken = np.zeros((0, 4))
+    for each in sorted(found, key=lambda each: -scored(each)[1]):
+        if not (iou(scored(each)[0], taken) > _OVERLAPPING).any():
+            kept.append(each)
+            taken = np.vstack([taken, scored(each)[0]])
+    return kept
 
 
 def from_centres(logits: np.ndarray, size: Size) -> np.ndarray:

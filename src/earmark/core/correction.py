@@ -23,7 +23,9 @@ class Correction:
     met: bool = False  # every stated constraint surely holds for the track
     refutation: str | None = None  # why every look-alike surely fails
     checks: tuple[Check, ...] = ()
-    holds: tuple[tuple[int, int], ...] = ()  # see `Reasons.holds`
+    holds: tuple[tuple[int, int], ...] = ()  # for this and the rest, see `Reasons`
+    spared: tuple[Instance, ...] | None = None
+    missing: tuple[str, ...] = ()
 
 
 def wanted(subject: Thing) -> int | None:

@@ -50,7 +50,8 @@ def fit(constraint: Constraint, path: Path) -> float:
 def during(constraint: Constraint, path: Path) -> np.ndarray:
     """Whether it holds at each of the path's moments."""
     seconds, kind = path.frames / path.fps, constraint.kind
-    if len(seconds) < 2:
+    is_event = kind in (Kind.JUMP, Kind.TURN, Kind.ENTER, Kind.LEAVE)
+    if len(seconds) < 2 or (is_event and constraint.negated):  # what never happens has no moment
         return np.ones(len(seconds), bool)
     velocity = np.gradient(path.course, seconds, axis=0)
     speed = np.linalg.norm(velocity, axis=1)

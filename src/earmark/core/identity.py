@@ -14,6 +14,7 @@ ALIKE = 0.6  # enough, where place and time also speak for it
 SAME_LOOKS = 0.75  # enough by itself
 AFTER_CUT = 0.8  # a new shot may show anything, even in the same place
 _SAMPLES = 16
+_ON_IT = 0.35  # of a part's area; a face's ellipse reaches past the head
 
 
 def same_place(first: Rle, second: Rle, size: Size) -> bool:
@@ -27,6 +28,18 @@ def same_object(first: Instance, second: Instance, size: Size) -> bool:
     both = sorted(set(first.masks).intersection(second.masks))
     sample = both[:: len(both) // _SAMPLES + 1]
     return 2 * sum(same_place(first.masks[f], second.masks[f], size) for f in sample) > len(sample)
+
+
+def lies_on(part: Instance, whole: Instance, size: Size) -> bool:
+    """Whether one track is the other or a part of it, such as its face, most of its time."""
+    frames = sorted(part.masks)
+    sample = frames[:: len(frames) // _SAMPLES + 1]
+    shares = (
+        rle.shared_area(part.masks[f], whole.masks[f], size) / max(rle.area(part.masks[f], size), 1)
+        for f in sample
+        if f in whole.masks
+    )
+    return 2 * sum(share > _ON_IT for share in shares) > len(sample)
 
 
 def distinct(instances: Iterable[Instance], size: Size) -> list[Instance]:

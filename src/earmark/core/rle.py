@@ -1,5 +1,6 @@
 """Masks as COCO run-length strings. Set operations work on the runs, without decoding."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -35,6 +36,15 @@ def encode_part(part: np.ndarray, left: int, top: int, size: Size) -> Rle:
     pixels = size[0] * size[1]
     runs = np.diff(edges[(times == 1) & (edges < pixels)], prepend=0, append=pixels)
     return _counts(coco.frPyObjects({"size": list(size), "counts": runs.tolist()}, *size))
+
+
+def of_box(box: Box, size: Size, oval: bool = False) -> Rle:
+    """A box, or the ellipse in it, as far as it lies in the frame."""
+    x0, y0, x1, y1 = box
+    left, top = max(math.floor(x0), 0), max(math.floor(y0), 0)
+    y, x = np.ogrid[top : min(math.ceil(y1), size[0]), left : min(math.ceil(x1), size[1])]
+    reach = np.hypot((2 * x + 1 - x0 - x1) / (x1 - x0 + 1), (2 * y + 1 - y0 - y1) / (y1 - y0 + 1))
+    return encode_part(reach <= (1 if oval else 2), left, top, size) if reach.size else empty(size)
 
 
 def resize(rle: Rle, size: Size, new_size: Size) -> Rle:

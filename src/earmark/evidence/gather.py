@@ -16,7 +16,7 @@ from earmark.evidence.relations import relations
 from earmark.evidence.sentence import sentence
 from earmark.evidence.subject import Subject
 from earmark.evidence.text import text
-from earmark.objects.detect import objects_of
+from earmark.objects.lookup import table_for
 from earmark.objects.scene_features import SceneFeatures
 
 
@@ -24,8 +24,10 @@ def gather(features: SceneFeatures, query: Query) -> tuple[Subject, Sheet]:
     """The table's objects for one branch of a query, with the evidence about them."""
 
     def compute() -> tuple[Subject, Sheet]:
-        table = objects_of(features, query.subject.noun)
-        things = [ObjectFeatures.of(features, o.instance, o.detected) for o in table.objects]
+        table = table_for(features, query)
+        things = [
+            ObjectFeatures.of(features, o.instance, o.detected, o.owner) for o in table.objects
+        ]
         subject = Subject(features, query, things)
         return subject, sheet_of(subject)
 

@@ -32,13 +32,18 @@ class ObjectFeatures:
     features: SceneFeatures
     instance: Instance
     detected: float = 0.0  # see `TableObject`
+    owner: str | None = None
 
     @classmethod
     def of(
-        cls, features: SceneFeatures, instance: Instance, detected: float = 0.0
+        cls,
+        features: SceneFeatures,
+        instance: Instance,
+        detected: float = 0.0,
+        owner: str | None = None,
     ) -> "ObjectFeatures":
         key = "object", instance.digest, detected
-        return features.scene.memo.hold(key, lambda: cls(features, instance, detected))
+        return features.scene.memo.hold(key, lambda: cls(features, instance, detected, owner))
 
     @cached_property
     def share_of_frame(self) -> float:

@@ -90,17 +90,26 @@ def _links(relation: Relation) -> tuple[Link, ...]:
 
 def _fits(subject: Subject, relation: Relation, landmarks: Subject) -> np.ndarray:
     links, size = _links(relation), subject.features.scene.size
+    may_own = _may_own(subject, landmarks)
     fits = np.zeros((len(links), len(subject.objects), len(landmarks.objects)))
     for row, thing in enumerate(subject.objects):
         frames = spread(thing.pictures, _MOMENTS)
         for column, other in enumerate(landmarks.objects):
             if other.pictures[0] > frames[-1] or other.pictures[-1] < frames[0]:
                 continue
+            if thing.owner and relation.link in (Link.IN, Link.ON) and may_own:
+                fits[:, row, column] = thing.owner == other.instance.digest
+                continue
             is_itself = identity.same_object(thing.instance, other.instance, size)
             for at, link in enumerate(links):
                 found = np.nan if is_itself else over_time(relation, link, thing, other, frames)
                 fits[at, row, column] = _summed_up(np.atleast_1d(found), relation)
     return _compared(fits, relation, axis=1)
+
+
+def _may_own(subject: Subject, landmarks: Subject) -> bool:
+    owners = {thing.owner for thing in subject.objects}
+    return any(other.instance.digest in owners for other in landmarks.objects)
 
 
 def _compared(fits: np.ndarray, relation: Relation, axis: int = 0) -> np.ndarray:

@@ -12,6 +12,7 @@ from earmark.core.track import Track
 from earmark.errors import SetupError
 from earmark.exports.dataset import Dataset
 from earmark.exports.job import ExportJob
+from earmark.exports.options import Options
 
 
 def masks(track: Track) -> NDArray[np.bool_]:
@@ -37,7 +38,7 @@ def detections(findings: Findings, label: str | None = None) -> Iterator[Any]:
         from supervision import Detections
     except ImportError:
         raise SetupError("this needs supervision: pip install supervision") from None
-    data = Dataset.of(ExportJob("detections", findings, None, label))
+    data = Dataset.of(ExportJob(findings, None, Options(label)))
     return (Detections(**_fields(data, frame)) for frame in range(data.job.length))
 
 

@@ -16,6 +16,7 @@ class Export:
     suffix: str  # "" for a folder
     needs_video: bool = True
     per_query: bool = False
+    hides: bool = False
 
     def write(self, job: ExportJob, folder: Path) -> Path:
         """Several queries' cut-outs go into a folder, each under its query's id."""
@@ -39,8 +40,8 @@ _EXPORTS = {
     "prores": Export(cutouts.write_prores, ".mov", per_query=True),
     "webm": Export(cutouts.write_webm, ".webm", per_query=True),
     "crop": Export(crop.write_crop, ".mp4", per_query=True),
-    "blur": Export(blur.write_blur, ".mp4"),
-    "blur-others": Export(blur.write_blur_others, ".mp4"),
+    "blur": Export(blur.write_blur, ".mp4", hides=True),
+    "blur-others": Export(blur.write_blur_others, ".mp4", hides=True),
     "coco": Export(labels.write_coco, "", needs_video=False),
     "ytvis": Export(labels.write_ytvis, "", needs_video=False),
     "davis": Export(labels.write_davis, "", needs_video=False),

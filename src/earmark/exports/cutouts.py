@@ -11,6 +11,7 @@ from earmark.exports.edges import soft_patch
 from earmark.exports.encode import H264, PRORES, VP9, write_video
 from earmark.exports.job import ExportJob
 from earmark.exports.stencil import Stencil
+from earmark.media.alpha import flattened
 
 # Colour is kept a little past the edge, or scaling and compression would draw black into it.
 BLEED = np.ones((9, 9), np.uint8)
@@ -37,8 +38,12 @@ def write_rgba(job: ExportJob, folder: Path) -> None:
 
 def _soft_patches(job: ExportJob) -> Iterator[tuple[Image, Stencil | None]]:
     track = job.findings.answers[0].track
-    for frame, image in job.frames():
-        yield image, soft_patch(image, track.rle(frame), job.size)
+    for frame, image in job.frames(alpha=True):
+        stencil = soft_patch(flattened(image), track.rle(frame), job.size)
+        if stencil and image.shape[2] == 4:
+            own = image[stencil.where][..., 3]
+            stencil = Stencil(stencil.where, cv2.multiply(stencil.pixels, own, scale=1 / 255))
+        yield image[..., :3], stencil
 
 
 def _matte(job: ExportJob, stencil: Stencil | None) -> np.ndarray:

@@ -10,6 +10,7 @@ import PIL.Image
 
 from earmark.core import rle
 from earmark.exports.job import ExportJob, Target
+from earmark.media.pages import Page, is_plain_jpeg
 from earmark.media.stills import FrameFiles
 
 log = logging.getLogger(__name__)
@@ -47,26 +48,27 @@ class Dataset:
         return {"class": target.label, "query": target.answer.id, "instance": target.number}
 
     def image_names(self) -> list[str]:
-        originals = self._originals()
-        return [path.name for path in originals] or [f"{name}.jpg" for name in self.job.info.names]
+        files = [page.path.name for page in self._files()]
+        return files or [f"{name}.jpg" for name in self.job.info.names]
 
     def write_images(self, folder: Path) -> None:
-        """Labels are no use for training without the frames that they describe."""
+        """Labels are no use for training without their frames. No metadata goes with them."""
         if self.job.video is None:
             log.warning("%s: the video is not at hand, so only labels are written", self.job.name)
             return
-        folder.mkdir(parents=True)
-        if originals := self._originals():
-            for path in self.job.counted(originals):
-                shutil.copyfile(path, folder / path.name)
+        folder.mkdir(parents=True, exist_ok=True)
+        if (files := self._files()) and all(map(is_plain_jpeg, files)):
+            for page in self.job.counted(files):
+                shutil.copyfile(page.path, folder / page.path.name)
             return
         names = self.image_names()
         for frame, image in self.job.frames():
-            PIL.Image.fromarray(image).save(folder / names[frame], quality=95)
+            PIL.Image.fromarray(image).save(folder / names[frame], quality=95, lossless=True)
 
-    def _originals(self) -> list[Path]:
-        """Frame files that can be copied as they are. Readers disagree about turned ones."""
+    def _files(self) -> list[Page]:
+        """The frames' own files, whose names and formats are kept."""
         video = self.job.video
-        if isinstance(video, FrameFiles) and video.names == self.job.info.names and video.upright:
-            return [video.paths[index] for index in video.kept]
-        return []
+        if not isinstance(video, FrameFiles):
+            return []
+        pages = list(video.pages.values())
+        return pages if tuple(page.path.stem for page in pages) == self.job.info.names else []

@@ -27,7 +27,8 @@ class OutputFolder:
     def __init__(self, path: str | os.PathLike[str], inputs: Collection[Path] = ()) -> None:
         self.path = Path(path)
         self.inputs = {source.resolve() for source in inputs}
-        self._ledger_path = self.path / HIDDEN / "files.json"
+        self._hidden = self.path / HIDDEN
+        self._ledger_path = self._hidden / "files.json"
 
     def check(self, names: Collection[str], replaces: Callable[[str], bool]) -> list[str]:
         """Refuse if these files cannot be written; else return the old ones that must go."""
@@ -59,19 +60,35 @@ class OutputFolder:
         return old
 
     @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Other commands wait until the block ends. It can be nested."""
+        self.check([], lambda name: False)
+        self._hidden.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._hidden.resolve() / "lock", is_singleton=True):
+            self._move()
+            yield
+
+    @contextmanager
     def writing(self, replaces: Callable[[str], bool]) -> Iterator[Path]:
         """Yield a scratch folder whose files then take the place of those that `replaces` picks."""
-        self.check([], lambda name: False)
-        scratch = self.path / HIDDEN / "new"
-        scratch.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(scratch.parent / "lock"):
+        scratch = self._hidden / "new"
+        with self.locked():
             shutil.rmtree(scratch, ignore_errors=True)  # what a killed run left
             scratch.mkdir()
             try:
                 yield scratch
                 self._commit(scratch, replaces)
+            except BaseException:
+                self._move()  # once it has begun, only going on leaves a whole result
+                raise
             finally:
                 shutil.rmtree(scratch, ignore_errors=True)
+
+    def finish(self) -> None:
+        """Complete a move that a killed command began."""
+        if (self._hidden / "ready").is_dir():
+            with self.locked():
+                pass
 
     def _commit(self, scratch: Path, replaces: Callable[[str], bool]) -> None:
         new = {
@@ -79,18 +96,51 @@ class OutputFolder:
             for path in scratch.rglob("*")
             if path.is_file()
         }
-        old = self.check(new, replaces)
-        ledger = self._ledger()
-        if old:  # while files change places both sets are ours, so a kill here strands none
-            self._record(ledger | {name: new[name] + ledger.get(name, []) for name in new})
+        old, ledger = self.check(new, replaces), self._ledger()
+        plan = {
+            "remove": {name: ledger[name] for name in old},
+            "ledger": {name: ledger[name] for name in ledger if not replaces(name)} | new,
+        }
+        write_whole(self._hidden / "plan.json", json.dumps(plan).encode())
+        scratch.rename(self._hidden / "ready")
+        self._move()
+
+    def _move(self) -> None:
+        """Put the files that are ready in place. Stopped at any step, it can be run again."""
+        ready, plan_path, root = (
+            self._hidden / "ready",
+            self._hidden / "plan.json",
+            self.path.resolve(),
+        )
+        if not ready.is_dir() or ready.is_symlink():
+            return
+        if plan_path.exists():
+            plan = json.loads(plan_path.read_bytes())
             # result.json goes first and comes last: a folder that has one is complete.
-            for name in sorted(old, key=lambda name: name != RESULT):
-                (self.path / name).unlink()
-            for parent in sorted(_parents(old), reverse=True):
-                with suppress(OSError):  # it still holds something
-                    (self.path / parent).rmdir()
-        self._record({name: ledger[name] for name in ledger if not replaces(name)} | new)
-        _move_into(scratch, self.path)
+            for name in sorted(plan["remove"], key=lambda name: name != RESULT):
+                if (
+                    _is_plain_file(root / name, root)
+                    and _checksum(root / name) in plan["remove"][name]
+                ):
+                    (root / name).unlink()
+            for parent in sorted(_parents(plan["remove"]), reverse=True):
+                if (root / parent).resolve().is_relative_to(root):
+                    with suppress(OSError):  # it still holds something
+                        (root / parent).rmdir()
+            self._record(plan["ledger"])
+            plan_path.unlink()
+        self._move_into(ready, self.path)
+        shutil.rmtree(ready)
+
+    def _move_into(self, source: Path, target: Path) -> None:
+        for entry in sorted(source.iterdir(), key=lambda entry: entry.name == RESULT):
+            place = target / entry.name
+            if place.is_dir() and entry.is_dir() and not place.is_symlink():
+                self._move_into(entry, place)
+            elif os.path.lexists(place):
+                raise self._in_the_way(str(place.relative_to(self.path)))
+            else:
+                entry.rename(place)
 
     def _ledger(self) -> Ledger:
         try:
@@ -117,14 +167,6 @@ def _is_plain_file(path: Path, root: Path) -> bool:
 def _parents(names: Iterable[str]) -> set[str]:
     folders = {PurePosixPath(name.rpartition("/")[0]) for name in names}
     return {str(path) for folder in folders for path in (folder, *folder.parents)} - {"."}
-
-
-def _move_into(source: Path, target: Path) -> None:
-    for entry in sorted(source.iterdir(), key=lambda entry: entry.name == RESULT):
-        if (target / entry.name).is_dir():
-            _move_into(entry, target / entry.name)
-        else:
-            entry.rename(target / entry.name)
 
 
 def _checksum(path: Path) -> str:

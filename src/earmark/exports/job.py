@@ -1,7 +1,7 @@
 """What every export is given."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -12,8 +12,9 @@ from earmark.core.rle import Image, Rle, Size
 from earmark.core.track import Instance
 from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
+from earmark.exports.options import Options
 from earmark.media.video import Video
-from earmark.protocols import Event, Progress
+from earmark.protocols import Auditor, Event, Progress
 
 T = TypeVar("T")
 
@@ -37,11 +38,12 @@ class Target:
 
 @dataclass(frozen=True)
 class ExportJob:
-    name: str
     findings: Findings
     video: Video | None
-    label: str | None = None
+    options: Options = field(default_factory=Options)
     progress: Progress | None = None
+    auditor: Auditor | None = None  # checks a blur
+    name: str = "masks"  # of what is being written
 
     @property
     def info(self) -> VideoInfo:
@@ -77,12 +79,12 @@ class ExportJob:
         ]
 
     def class_name(self, answer: Answer) -> str:
-        return printable(self.label or answer.subject) or "object"
+        return printable(self.options.label or answer.subject) or "object"
 
-    def frames(self, size: Size | None = None) -> Iterator[tuple[int, Image]]:
+    def frames(self, size: Size | None = None, alpha: bool = False) -> Iterator[tuple[int, Image]]:
         """Each frame of the video with its number, reporting progress."""
-        number = -1
-        for number, image in enumerate(self.counted(self.footage.frames(0, self.length, size))):
+        number, read = -1, self.footage.with_alpha if alpha else self.footage.frames
+        for number, image in enumerate(self.counted(read(0, self.length, size))):
             yield number, image
         if number + 1 < self.length:
             raise InputError(f"the video ends after {number + 1} of its {self.length} frames")

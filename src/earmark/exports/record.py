@@ -13,7 +13,7 @@ from earmark.core.track import Instance, Track
 from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.exports import schema
-from earmark.exports.folder import RESULT
+from earmark.exports.folder import RESULT, OutputFolder
 from earmark.media.limits import check_frame_size
 from earmark.media.opening import open_file
 from earmark.media.video import Video, VideoSource, reopen
@@ -45,7 +45,7 @@ def write_record(findings: Findings, sha256: str | None, folder: Path) -> None:
         instances=numbering.instances,
     )
     write_json(folder / TRACKS, tracks.model_dump())
-    listed_apart = {"queries": {"__all__": {"reasons": {"candidates", "objects"}}}}
+    listed_apart = {"queries": {"__all__": {"reasons": {"candidates", "objects", "spared"}}}}
     write_json(folder / RESULT, result.model_dump(exclude=listed_apart, warnings=False), 2)
 
 
@@ -58,6 +58,7 @@ def write_json(path: Path, data: object, indent: int | None = None) -> None:
 def load(folder: str | os.PathLike[str]) -> Findings:
     """Read a saved result whole: rejected matches, candidates and edits too."""
     folder = result_folder(folder)
+    OutputFolder(folder).finish()
     result = _read(folder / RESULT, schema.SavedResult)
     saved = _read(folder / TRACKS, schema.SavedTracks)
     video = result.video
@@ -86,8 +87,11 @@ def reopen_source(
     folder: str | os.PathLike[str], info: VideoInfo, moved: VideoSource | None = None
 ) -> Video:
     """The video behind the result in `folder`. Masks on other footage would hide nothing."""
-    sha256 = _read(result_folder(folder) / RESULT, schema.SavedResult).video.sha256
-    return reopen(info, moved, sha256)
+    return reopen(info, moved, checksum_in(folder))
+
+
+def checksum_in(folder: str | os.PathLike[str]) -> str | None:
+    return _read(result_folder(folder) / RESULT, schema.SavedResult).video.sha256
 
 
 class _Numbering:
@@ -102,6 +106,9 @@ class _Numbering:
         numbers = tuple(self._number(instance) for instance in track.instances)
         self.tracks.append(schema.SavedTrack(instances=numbers, merged=track.merged))
         return len(self.tracks) - 1
+
+    def add_if_any(self, track: Track | None) -> int | None:
+        return None if track is None else self.add(track)
 
     def _number(self, instance: Instance) -> int:
         key = instance.digest, frozenset(instance.confidence.items())
@@ -137,10 +144,12 @@ def _saved_query(answer: Answer, info: VideoInfo, numbering: _Numbering) -> sche
                 description=edit.description,
                 present_before=edit.present_before,
                 track_before=numbering.add(edit.match_before),
+                spared=numbering.add_if_any(edit.spared),
             )
             for edit in answer.edits
         ],
-        objects=None if (objects := answer.reasons.objects) is None else numbering.add(objects),
+        objects=numbering.add_if_any(answer.reasons.objects),
+        spared=numbering.add_if_any(answer.reasons.spared),
     )
 
 
@@ -160,7 +169,11 @@ def _answer(query: schema.SavedQuery, tracks: list[Track]) -> Answer:
     candidates = tuple(
         Candidate(c.name, tracks[c.track], c.agreement, c.failure) for c in query.candidates
     )
-    objects = None if query.objects is None else tracks[query.objects]
+
+    def track(number: int | None) -> Track | None:
+        return None if number is None else tracks[number]
+
+    objects, spared = track(query.objects), track(query.spared)
     return Answer(
         query.id,
         query.text,
@@ -168,8 +181,11 @@ def _answer(query: schema.SavedQuery, tracks: list[Track]) -> Answer:
         query.present,
         query.probability,
         tracks[query.track],
-        replace(query.reasons, candidates=candidates, objects=objects),
-        tuple(Edit(e.description, tracks[e.track_before], e.present_before) for e in query.edits),
+        replace(query.reasons, candidates=candidates, objects=objects, spared=spared),
+        tuple(
+            Edit(e.description, tracks[e.track_before], e.present_before, track(e.spared))
+            for e in query.edits
+        ),
     )
 
 

@@ -3,19 +3,27 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from threading import Event as Flag
+from typing import Any
 
-from earmark.core.answer import Findings
-from earmark.errors import Cancelled, InputError
+from earmark.core.answer import Answer
+from earmark.core.track import Track
+from earmark.errors import Cancelled, EarmarkError, InputError
 from earmark.exports import catalogue, viewing
 from earmark.exports.coverage import NothingToBlur
-from earmark.exports.folder import RESULT, OutputFolder
+from earmark.exports.folder import HIDDEN, RESULT, OutputFolder
 from earmark.exports.job import ExportJob
-from earmark.exports.record import TRACKS, load, reopen_source, result_folder, write_record
+from earmark.exports.record import (
+    TRACKS,
+    checksum_in,
+    load,
+    reopen_source,
+    result_folder,
+    write_record,
+)
 from earmark.media.masks import write_mask
-from earmark.media.video import Video
-from earmark.protocols import Progress
 
 Folder = str | os.PathLike[str]
 
@@ -29,29 +37,24 @@ def check_output(folder: Folder, exports: Sequence[str] = (), source: Folder | N
 
 
 def save(
-    findings: Findings,
-    folder: Folder,
-    video: Video | None,
-    exports: Sequence[str] = (),
-    preview: bool = False,
-    label: str | None = None,
-    progress: Progress | None = None,
+    job: ExportJob, folder: Folder, exports: Sequence[str] = (), preview: bool = False
 ) -> list[Path]:
     """Replace the result in `folder`, then add the exports. Returns what was written."""
-    for name in exports:
-        catalogue.find(name)
-    job = ExportJob("masks", findings, video, label, progress)
-    written = ["masks", RESULT]
-    with _output(folder, findings, video).writing(_everything) as scratch:
-        if preview and video:
-            _write_masks_beside(ExportJob("preview", findings, video, label, progress), scratch)
-            written += [f"preview/{viewing.PREVIEW_VIDEO}", f"preview/{viewing.PREVIEW_SHEET}"]
-        else:
-            _write_masks(job, scratch)
-        sha256 = video.content_digest if video and findings.video.source else None
-        write_record(findings, sha256, scratch)
-    paths = [Path(folder, name) for name in written]
-    return paths + _export_all(findings, video, exports, folder, label, progress)
+    hides = [catalogue.find(name).hides for name in exports]
+    findings, video, written = job.findings, job.video, ["masks", RESULT]
+    with (output := _output(folder, job)).locked():
+        # If the masks stay the same, an export that is asked for again stays until it is replaced.
+        is_same = exports and _compared(job, folder) == "same"
+        again = [_files_of(name) for name in exports if is_same]
+        with output.writing(lambda path: not any(is_its(path) for is_its in again)) as scratch:
+            if preview and video and not any(hides):
+                _write_masks_beside(replace(job, name="preview"), scratch)
+                written += [f"preview/{viewing.PREVIEW_VIDEO}", f"preview/{viewing.PREVIEW_SHEET}"]
+            else:
+                _write_masks(replace(job, name="masks"), scratch)
+            sha256 = video.content_digest if video and findings.video.source else None
+            write_record(findings, sha256, scratch)
+        return [Path(folder, name) for name in written] + _export_all(job, exports, folder)
 
 
 def export_saved(
@@ -59,71 +62,106 @@ def export_saved(
     names: Sequence[str],
     queries: Sequence[int] | None = None,
     moved: Folder | None = None,
-    label: str | None = None,
-    progress: Progress | None = None,
+    **fields: Any,
 ) -> list[Path]:
-    """Export the result in `folder`, or some of its queries. `moved` is its video's new place."""
+    """Export the result in `folder`, or some of its queries. `moved` is its video's new place.
+
+    `fields` are those of an `ExportJob`.
+    """
     if not names:
         raise InputError(f"name what to export: {', '.join(catalogue.EXPORTS)}")
     kinds = [catalogue.find(name) for name in names]
     folder = result_folder(folder)
-    findings = load(folder)
-    if queries:
-        answers = {answer.id: answer for answer in findings.answers}
-        if unknown := sorted(set(queries) - set(answers)):
-            raise InputError(f"there is no query {unknown[0]}; the result has {sorted(answers)}")
-        findings = Findings(findings.video, tuple(answers[id] for id in sorted(set(queries))))
-    try:
-        video = reopen_source(folder, findings.video, moved)
-    except InputError:
-        if moved or any(kind.needs_video for kind in kinds):
-            raise
-        video = None
-    return _export_all(findings, video, names, folder, label, progress)
+    if not (folder / HIDDEN).exists():
+        load(folder)  # to say what is wrong, before anything is made there
+    with OutputFolder(folder).locked():
+        findings = load(folder).only(queries)
+        try:
+            video = reopen_source(folder, findings.video, moved)
+        except InputError:
+            if moved or any(kind.needs_video for kind in kinds):
+                raise
+            video = None
+        return _export_all(ExportJob(findings, video, **fields), names, folder)
 
 
-def _export_all(
-    findings: Findings,
-    video: Video | None,
-    names: Sequence[str],
-    folder: Folder,
-    label: str | None = None,
-    progress: Progress | None = None,
-) -> list[Path]:
-    """Write each export. A blur that is refused does not cost the others."""
-    paths, refusals = [], []
+def export(job: ExportJob, name: str, folder: Folder, queries: Sequence[int] | None = None) -> Path:
+    """Write one export under `folder`/exports. A result there is first brought up to date."""
+    catalogue.find(name)
+    with _output(folder, job).locked():
+        standing = _compared(job, folder)
+        if standing == "another":
+            raise InputError(
+                f"{folder} holds another result; save this one there first, or export elsewhere"
+            )
+        if standing == "corrected":
+            save(job, folder)
+        return _export(replace(job, findings=job.findings.only(queries)), name, folder)
+
+
+def _export_all(job: ExportJob, names: Sequence[str], folder: Folder) -> list[Path]:
+    """One that fails does not stop the others."""
+    paths: list[Path] = []
+    failures: dict[str, Exception] = {}
     for name in dict.fromkeys(names):
         try:
-            paths.append(export(findings, video, name, folder, label, progress))
-        except NothingToBlur as refusal:
-            refusals.append(refusal)
-    if refusals:
-        raise refusals[0]
+            paths.append(_export(job, name, folder))
+        except Cancelled:
+            raise
+        except (EarmarkError, OSError) as failure:
+            failures[name] = failure
+    if len(failures) > 1 or (failures and paths):
+        causes = [f"{name} failed: {failure}" for name, failure in failures.items()]
+        done = [f"written: {', '.join(path.name for path in paths)}"] * bool(paths)
+        are_input = all(isinstance(failure, InputError) for failure in failures.values())
+        raise (InputError if are_input else EarmarkError)("; ".join(causes + done))
+    if failures:
+        raise next(iter(failures.values()))
     return paths
 
 
-def export(
-    findings: Findings,
-    video: Video | None,
-    name: str,
-    folder: Folder,
-    label: str | None = None,
-    progress: Progress | None = None,
-) -> Path:
-    """Write one export under `folder`/exports, in place of an earlier one of that name."""
-    kind = catalogue.find(name)
-    output = _output(folder, findings, video)
+def _export(job: ExportJob, name: str, folder: Folder) -> Path:
+    kind, output, is_its = catalogue.find(name), _output(folder, job), _files_of(name)
     try:
-        with output.writing(_files_of(name)) as scratch:
-            (scratch / "exports").mkdir()
-            path = kind.write(
-                ExportJob(name, findings, video, label, progress), scratch / "exports"
-            )
+        # A preview shows everything sharp, so none may lie beside a blur.
+        with output.writing(
+            lambda p: is_its(p) or (kind.hides and p.startswith("preview/"))
+        ) as new:
+            (new / "exports").mkdir()
+            path = kind.write(replace(job, name=name), new / "exports")
     except NothingToBlur:
-        with output.writing(_files_of(name)):
+        with output.writing(is_its):
             pass  # an earlier blurred video must not be taken for this one
         raise
-    return Path(folder, path.relative_to(scratch))
+    return Path(folder, path.relative_to(new))
+
+
+def _compared(job: ExportJob, folder: Folder) -> str:
+    """How these findings stand to those in the folder: none, same, corrected or another."""
+    if not Path(folder, RESULT).exists():
+        return "none"
+    try:
+        saved = load(folder)
+    except InputError:
+        return "another"
+    ours, content = {answer.id: answer for answer in job.findings.answers}, checksum_in(folder)
+    if (saved.video.size, saved.video.times) != (job.size, job.info.times):
+        return "another"
+    if content and job.video and job.video.info().source and content != job.video.content_digest:
+        return "another"
+
+    def masks(track: Track) -> list[str]:
+        return [instance.digest for instance in track.instances]
+
+    def states(answer: Answer) -> list[tuple[str, list[str], bool]]:
+        before = [(edit.match_before, edit.present_before) for edit in answer.edits]
+        return [(answer.text, masks(t), p) for t, p in (*before, (answer.match, answer.present))]
+
+    pairs = [(states(old)[-1], states(ours[old.id])) for old in saved.answers if old.id in ours]
+    if len(pairs) < len(saved.answers) or not all(old in history for old, history in pairs):
+        return "another"
+    is_same = len(pairs) == len(ours) and all(old == history[-1] for old, history in pairs)
+    return "same" if is_same else "corrected"
 
 
 def _write_masks(job: ExportJob, folder: Path) -> None:
@@ -145,7 +183,7 @@ def _write_masks_beside(preview: ExportJob, folder: Path) -> None:
 
     with ThreadPoolExecutor(1) as pool:
         masks = pool.submit(
-            _write_masks, ExportJob("masks", preview.findings, None, None, heed_stop), folder
+            _write_masks, replace(preview, name="masks", progress=heed_stop), folder
         )
         try:
             viewing.write_preview(preview, folder / "preview")
@@ -154,7 +192,8 @@ def _write_masks_beside(preview: ExportJob, folder: Path) -> None:
             stopped.set()
 
 
-def _output(folder: Folder, findings: Findings, video: Video | None) -> OutputFolder:
+def _output(folder: Folder, job: ExportJob) -> OutputFolder:
+    findings, video = job.findings, job.video
     sources = [findings.video.source]
     if video:
         info = video.info()

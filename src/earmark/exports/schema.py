@@ -50,6 +50,7 @@ class SavedEdit(BaseModel):
     description: str
     present_before: bool
     track_before: TrackNumber
+    spared: TrackNumber | None = None
 
 
 class SavedQuery(BaseModel):
@@ -65,6 +66,7 @@ class SavedQuery(BaseModel):
     candidates: list[SavedCandidate]
     edits: list[SavedEdit]
     objects: TrackNumber | None = None
+    spared: TrackNumber | None = None
 
 
 class SavedResult(BaseModel):

@@ -1,15 +1,19 @@
 """Carrying the source's sound into an export, in step with its frames."""
 
+import heapq
 import logging
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
+from pathlib import Path
 
 import av
 import numpy as np
 from av.container import InputContainer, OutputContainer
+from av.stream import Disposition
 
+from earmark.media.audio import main_track
 from earmark.media.opening import demux, open_media
 from earmark.media.video import Video
 from earmark.media.videofile import VideoFile
@@ -23,16 +27,25 @@ PLAYABLE = {
     "webm": ("libopus", "opus", "vorbis"),
 }
 RATE = 48_000
+PRIMING_SECONDS = 0.05  # every AAC encoder puts about this much before the sound
 MAX_SLIP = RATE // 100  # samples that the sound may stray from its stamps before it is set right
 
 
 class Sound:
-    """Copies the sound where the container takes it as it is, and encodes it anew otherwise."""
+    """Every sound track: copied where the container takes it as it is, and else encoded anew."""
 
     def __init__(self, video: Video, output: OutputContainer, origin: float, end: float) -> None:
         self._output = output
-        self._packets = _packets(video, output, origin, end)
-        self._next = next(self._packets, None)  # this adds the stream, before anything is muxed
+        self._tracks = []
+        if isinstance(video, VideoFile):
+            numbers = range(video.sound_tracks)
+            self._tracks = [_packets(video, number, output, origin, end) for number in numbers]
+        self._packets = heapq.merge(*self._tracks, key=_start)
+        self._next = next(self._packets, None)  # this adds the streams, before anything is muxed
+        if isinstance(video, VideoFile) and len(output.streams.audio) == video.sound_tracks > 1:
+            main = main_track(video.path)
+            for number, stream in enumerate(output.streams.audio):
+                stream.disposition = Disposition.default if number == main else Disposition(0)
 
     def write_until(self, seconds: float) -> None:
         while self._next is not None and _start(self._next) <= seconds:
@@ -40,29 +53,42 @@ class Sound:
             self._next = next(self._packets, None)
 
     def close(self) -> None:
-        self._packets.close()
+        for track in self._tracks:
+            track.close()
 
 
 def _packets(
-    video: Video, output: OutputContainer, origin: float, end: float
+    video: VideoFile, track: int, output: OutputContainer, origin: float, end: float
 ) -> Generator[av.Packet, None, None]:
-    if not isinstance(video, VideoFile):
-        return
     with open_media(video.path) as source:
-        stream = source.streams.best("audio")
-        if not isinstance(stream, av.AudioStream) or stream.codec_context is None:
-            if source.streams.audio:
-                log.warning("the sound of %s cannot be decoded, so it is left out", video.path)
+        stream = source.streams.audio[track]
+        if stream.codec_context is None:
+            log.warning(
+                "sound track %d of %s cannot be decoded, and is left out", track, video.path
+            )
             return
         playable = PLAYABLE[output.format.name]
         is_whole = not video.range.start and video.range.end is None
         # A broadcast stream's packets would need repackaging, which fails on any damaged one.
         can_copy = is_whole and video.steady and source.format.name != "mpegts"
-        if can_copy and stream.codec_context.codec.canonical_name in playable:
-            yield from _copied(source, stream, output, origin)
+        can_copy &= stream.codec_context.codec.canonical_name in playable
+        if can_copy and not _is_trimmed(video.path, track):
+            packets = _copied(source, stream, output, origin)
         else:
             blocks = _cut(source, stream, origin, end, run_on=video.range.end is None)
-            yield from _encoded(blocks, stream, output, playable[0])
+            packets = _encoded(blocks, stream, output, playable[0])
+        for packet in islice(packets, 1):
+            written = output.streams.audio[-1]
+            written.metadata["language"] = stream.language or "und"
+            yield packet
+        yield from packets
+
+
+def _is_trimmed(path: Path, track: int) -> bool:
+    """Whether the file holds sound that its edit list hides. A copy would take that along."""
+    with open_media(path) as source:
+        hidden = (p for p in demux(source, source.streams.audio[track]) if p.is_discard)
+        return sum((p.duration or 0) * float(p.time_base or 0) for p in hidden) > PRIMING_SECONDS
 
 
 def _copied(

@@ -9,6 +9,8 @@ _PLAINER = {
     "along-with": "together with",
     "except": "other than, apart from, excluding, except for, but not, aside from, not including",
     "everyone except": "everyone but, everybody but",
+    "everyone": "anyone, anybody",
+    "every face": "any face",
     "all except": "all but",
     "others": "each other, one another",
     "every": "each and every",

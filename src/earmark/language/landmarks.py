@@ -153,7 +153,7 @@ def _link(clause: Clause, before: Part, part: Part, subject: NounPhrase) -> Link
             return side
         if before.link in ("to", "toward", "towards") and places.is_place(before):
             return Link.MEETS  # "toward the back of the tiger"
-        is_part = subject.head.noun in nouns.PARTS or places.is_place(before)
+        is_part = subject.head.noun in nouns.PARTS | {"plate"} or places.is_place(before)
         return None if is_peer(part.phrase, subject) else Link.IN if is_part else Link.NEAR
     if not part.link or (part.link == "by" and clause.passive and verb not in lex.PLACING):
         if verb in lex.FACING or (verb in lex.PLACING | {""} and not nouns.is_known(part.noun)):

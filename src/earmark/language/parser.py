@@ -11,6 +11,7 @@ from earmark.language import nouns
 from earmark.language.chunker import read_clauses
 from earmark.language.fragments import as_a_phrase
 from earmark.language.predicates import Predicates
+from earmark.language.privacy import FACE, PLATE, as_meant, private_kind
 from earmark.language.reading import softly
 from earmark.language.subject import split_subject
 from earmark.language.words import Word, read, spell
@@ -29,19 +30,21 @@ def parse(text: str) -> Query:
     if not words:
         raise InputError("The sentence is empty. Say what to find, such as 'the dog on the left'.")
     wanted, exceptions = _split_exceptions(words)
-    query = _union(wanted)
+    query = as_meant(_union(wanted), any(word.text in ("the", "a", "an") for word in wanted))
     without = [branch for each in exceptions for branch in _union(each, query.subject).branches]
     return replace(query, text=text, without=tuple(_like(query, each) for each in without))
 
 
 def _split_exceptions(words: list[Word]) -> tuple[list[Word], list[list[Word]]]:
     """At "except", and at "not the": "the cow, not the one that is lying down"."""
+    is_about_all = any(word.text in ("all", "every") for word in words[:3])
     cuts = [
         at
         for at, (word, after) in enumerate(pairwise(words))
         if at
         and (
             word.text in lex.EXCEPTING
+            or (word.text == "but" and after.text == "the" and is_about_all)
             or (word.text == "not" and after.text == "the" and words[at - 1].text in (",", "and"))
         )
     ]
@@ -51,9 +54,13 @@ def _split_exceptions(words: list[Word]) -> tuple[list[Word], list[list[Word]]]:
 
 def _like(query: Query, exception: Query) -> Query:
     """ "All faces except the speaker" leaves out the speaker's face."""
-    if query.subject.noun not in nouns.PARTS or not nouns.is_mover(exception.subject.noun):
+    noun, kind = exception.subject.noun, {"person": FACE, "vehicle": PLATE}
+    owned = {kind[each] for each in kind.keys() & {noun, *nouns.kinds(noun)}}
+    parts = [b.subject for b in query.branches if private_kind(b) in owned]
+    parts += [query.subject] * (query.subject.noun in nouns.PARTS and nouns.is_mover(noun))
+    if not parts:
         return exception
-    part = replace(query.subject, count=exception.subject.count, plural=exception.subject.plural)
+    part = replace(parts[0], count=exception.subject.count, plural=exception.subject.plural)
     owner = Relation(Link.IN, exception, f"of {exception.text}")
     return Query(f"{part.phrase} {owner.words}", part, relations=(owner,))
 

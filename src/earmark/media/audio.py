@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import TypeAlias
@@ -19,41 +20,87 @@ RATE = 16_000
 RATE_LIMITS = (1_000, 768_000)
 SILENCE = 10 ** (-66 / 20)  # a whisper into a distant microphone still peaks above this
 MOMENT = RATE // 50  # loudness is measured over 20 ms
+_TAGS = (b"ID3", b"TAG", b"APETAGEX")  # these lie between recordings that were joined end to end
 
 SpeechSource: TypeAlias = str | os.PathLike[str] | tuple[int, np.ndarray]
 
 
-def read_speech(source: SpeechSource) -> Samples:
-    """Read a file, or `(rate, samples)` with one or several channels. Silence is `NoSpeech`."""
+def read_speech(source: SpeechSource, track: int | None = None) -> Samples:
+    """The first sound track that is not silent."""
+    return next(iter(read_tracks(source, track).values()))
+
+
+def read_tracks(source: SpeechSource, track: int | None = None) -> dict[int, Samples]:
+    """The sound tracks of a file, the main one first, or `(rate, samples)` as track 0.
+
+    Silent ones are left out. If all are, that is `NoSpeech`.
+    """
     if isinstance(source, tuple):
         name = "the recording"
-        samples = _resample([_as_channels(*source)], name)
+        found = {0: _resample([_as_channels(*source)], name)}
     else:
-        name = os.fspath(source)
-        samples = _resample(_decode(Path(source)), name)
-    moments = samples[: len(samples) // MOMENT * MOMENT].reshape(-1, MOMENT)
-    if not moments.size:
+        name, path = os.fspath(source), Path(source)
+        found = {n: _resample(_decode(path, n), name) for n in _track_numbers(path, track)}
+    if all(len(samples) < MOMENT for samples in found.values()):
         raise NoSpeech(f"no speech in {name}: it is empty")
-    if moments.std(axis=1).max() < SILENCE:
+    if not (audible := {n: samples for n, samples in found.items() if _is_audible(samples)}):
         raise NoSpeech(f"no speech in {name}: it is silent")
-    return samples / max(np.float32(1), np.abs(samples).max())
+    return {
+        n: samples / max(np.float32(1), np.abs(samples).max()) for n, samples in audible.items()
+    }
 
 
-def _decode(path: Path) -> Iterator[tuple[int, np.ndarray]]:
+def main_track(path: Path) -> int:
+    """The sound track that a player should start on: the file's own choice, unless it is silent."""
+    numbers = _track_numbers(path, None)
+    for number in numbers:
+        with suppress(InputError):
+            pieces = (_mono(channels, "") for _, channels in _decode(path, number) if channels.size)
+            if any(piece.std() >= SILENCE for piece in pieces):
+                return number
+    return numbers[0]
+
+
+def _is_audible(samples: Samples) -> bool:
+    moments = samples[: len(samples) // MOMENT * MOMENT].reshape(-1, MOMENT)
+    return bool(moments.std(axis=1).max(initial=0) >= SILENCE)
+
+
+def _track_numbers(path: Path, chosen: int | None) -> list[int]:
     with open_media(path) as container:
-        stream = container.streams.best("audio")
-        if stream is None:
+        streams, main = container.streams.audio, container.streams.best("audio")
+        usable = [n for n, stream in enumerate(streams) if stream.codec_context]
+        if not usable:
             raise InputError(f"{path} has no audio stream")
-        index = stream.index
-        for frame in (f for packet in demux(container, stream) for f in packet.decode()):
-            assert isinstance(frame, av.AudioFrame)
-            samples = frame.to_ndarray()
-            if not frame.format.is_planar:
-                samples = samples.reshape(-1, frame.layout.nb_channels).T
-            yield frame.sample_rate, samples
+        if chosen is None:
+            return sorted(usable, key=lambda n: not (main and streams[n].index == main.index))
+        if chosen not in usable:
+            numbers = ", ".join(map(str, usable))
+            raise InputError(f"{path} has no sound track {chosen}; it has {numbers}")
+        return [chosen]
+
+
+def _decode(path: Path, track: int) -> Iterator[tuple[int, np.ndarray]]:
+    with open_media(path) as container:
+        stream = container.streams.audio[track]
+        for packet in demux(container, stream):
+            for frame in _frames(stream, packet):
+                samples = frame.to_ndarray()
+                if not frame.format.is_planar:
+                    samples = samples.reshape(-1, frame.layout.nb_channels).T
+                yield frame.sample_rate, samples
     with open_media(path) as container:  # half a sentence must not pass for the whole one
-        if packets.survey(container, container.streams[index], path).cut_short:
+        if packets.survey(container, container.streams.audio[track], path).cut_short:
             raise InputError(f"{path} is cut short")
+
+
+def _frames(stream: av.AudioStream, packet: av.Packet) -> list[av.AudioFrame]:
+    try:
+        return stream.decode(packet)
+    except av.InvalidDataError:
+        if bytes(packet).startswith(_TAGS):
+            return []
+        raise
 
 
 def _as_channels(rate: int, samples: np.ndarray) -> tuple[int, np.ndarray]:

@@ -5,6 +5,7 @@ from earmark.errors import InputError
 
 MAX_PIXELS = 8192 * 8192  # twice an 8K frame; a phone's 50-megapixel photo fits
 MAX_SIDE = 16384
+MAX_PAGES = 10_000  # of one TIFF, each of which is reached by walking past those before it
 MAX_SPEECH_SECONDS = 300
 MAX_QUERY_FILE_BYTES = 1_000_000
 

@@ -11,6 +11,7 @@ import av
 import PIL.Image
 from av.container import InputContainer
 from av.stream import Stream
+from PIL.ImageFile import ImageFile
 
 from earmark.errors import InputError
 from earmark.media.limits import MAX_PIXELS, check_frame_size, too_large
@@ -63,7 +64,7 @@ def demux(container: InputContainer, *streams: Stream) -> Iterator[av.Packet]:
 
 
 @contextmanager
-def open_picture(source: Path | bytes) -> Iterator[PIL.Image.Image]:
+def open_picture(source: Path | bytes) -> Iterator[ImageFile]:
     """Open a picture without decoding it. Pillow's errors in the block are blamed on the file."""
     name = "the picture" if isinstance(source, bytes) else source
     with io.BytesIO(source) if isinstance(source, bytes) else open_file(source) as file:

@@ -1,5 +1,6 @@
 """What a file's packets tell without being decoded: its timing, and whether it is whole."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from earmark.media.opening import demux, open_file
 
 # Raw sound comes in blocks of any size, so there a short last packet is no sign of damage.
 RAW_SOUND = ("wav", "w64", "aiff", "caf", "au", "mp3", "aac", "amr")
+MP3_SLACK = 2000  # bytes; some encoders count a tag that has since been removed
 MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 
 
@@ -76,9 +78,16 @@ def _indexed_bytes(container: InputContainer, stream: Stream) -> int:
 
 
 def _promised_bytes(path: Path) -> int:
-    """The size that an AVI, WAV, Matroska or WebM header states, or 0. FFmpeg ignores it."""
+    """The size that an AVI, WAV, MP3, Matroska or WebM header states, or 0. FFmpeg ignores it."""
     with open_file(path) as file:
         head = file.read(128)
+        if head.startswith(b"ID3"):  # a tag, whose length has seven bits in each byte
+            file.seek(10 + sum(byte << 7 * at for at, byte in enumerate(head[9:5:-1])))
+            head = file.read(128)
+    if xing := re.match(
+        rb"\xff.{12,37}?(?:Xing|Info)\0\0\0[\x03\x07\x0f].{4}(.{4})", head, re.DOTALL
+    ):
+        return int.from_bytes(xing[1]) - MP3_SLACK
     if head.startswith(b"RIFF"):
         size = int.from_bytes(head[4:8], "little")
         # Recorders that stream put a huge number here, and some others miscount the header.

@@ -9,10 +9,12 @@ import numpy as np
 from av.video.reformatter import ColorTrc, VideoReformatter
 
 from earmark.core.rle import Image, Size
+from earmark.media.alpha import cleared
 
 HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)  # PQ and HLG
 PAPER_WHITE_NITS = 203
 KNEE = 0.5  # light above this share of paper white is squeezed into the range that is left
+_SAME_SHAPE = 0.02  # encoders round a frame's sides
 BT2020_TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0729], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1188]]
 )
@@ -52,12 +54,34 @@ def is_hdr(frame: av.VideoFrame) -> bool:
 def to_rgb(frame: av.VideoFrame, turn: Turn, size: Size, scaler: VideoReformatter) -> Image:
     """Convert with the frame's own matrix and range; HDR is tone-mapped to BT.709."""
     height, width = turn.size(size)
-    layout = "rgb48le" if is_hdr(frame) else "rgb24"
+    has_alpha = frame.format.has_palette or any(c.is_alpha for c in frame.format.components)
+    layout = ("rgba64le", "rgb48le") if is_hdr(frame) else ("rgba", "rgb24")
     method = "AREA" if height < frame.height else "BILINEAR"
-    rgb = scaler.reformat(
-        frame, width, height, layout, interpolation=method, threads=1
+    pixels = scaler.reformat(
+        frame, width, height, layout[not has_alpha], interpolation=method, threads=1
     ).to_ndarray()
-    return turn.apply(_tone_map(rgb, frame.color_trc) if is_hdr(frame) else rgb)
+    if is_hdr(frame):
+        rgb = _tone_map(np.ascontiguousarray(pixels[..., :3]), frame.color_trc)
+        pixels = np.dstack([rgb, (pixels[..., 3] // 256).astype(np.uint8)]) if has_alpha else rgb
+    return cleared(turn.apply(pixels)) if has_alpha else turn.apply(pixels)
+
+
+def fitted(shape: float, size: Size) -> Size:
+    """The largest part of `size` whose width over its height is `shape`."""
+    if abs(shape * size[0] / size[1] - 1) < _SAME_SHAPE:
+        return size
+    return max(min(size[0], round(size[1] / shape)), 1), max(
+        min(size[1], round(size[0] * shape)), 1
+    )
+
+
+def letterboxed(image: Image, size: Size) -> Image:
+    """In the middle of a black frame."""
+    rows, columns = size[0] - image.shape[0], size[1] - image.shape[1]
+    if not (rows or columns):
+        return image
+    sides = (rows // 2, rows - rows // 2), (columns // 2, columns - columns // 2), (0, 0)
+    return np.pad(image, sides)
 
 
 def _tone_map(signal: np.ndarray, curve: int) -> Image:

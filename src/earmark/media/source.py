@@ -11,6 +11,7 @@ from pathlib import Path
 from earmark.core.rle import Image, Size
 from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
+from earmark.media.alpha import flattened
 from earmark.media.opening import open_file
 
 
@@ -50,11 +51,17 @@ class Video(ABC):
     length_hint: int  # for progress bars; only decoding gives the true count
     range: TimeRange
 
-    @abstractmethod
     def frames(
         self, first: int = 0, stop: int | None = None, size: Size | None = None
     ) -> Iterator[Image]:
         """Frames `first` up to `stop`, counted from the range's start, scaled to `size`."""
+        yield from map(flattened, self.with_alpha(first, stop, size))
+
+    @abstractmethod
+    def with_alpha(
+        self, first: int = 0, stop: int | None = None, size: Size | None = None
+    ) -> Iterator[Image]:
+        """The same, but a frame with transparent parts has a fourth channel."""
 
     @abstractmethod
     def info(self) -> VideoInfo:

@@ -3,23 +3,21 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
-import PIL.Image
-from PIL import ExifTags, ImageOps
 
 from earmark.core.rle import Image, Size
 from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
+from earmark.media import pages
 from earmark.media.limits import check_frame_size
-from earmark.media.opening import open_picture
 from earmark.media.source import TimeRange, Video, hash_file, numbered
 
 DEFAULT_FPS = 24.0
 FPS_LIMITS = (0.001, 10_000)
-SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations
 PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".avif", ".ppm"}
 
 
@@ -45,7 +43,7 @@ class Stills(Video):
     def _read(self, index: int, size: Size) -> Image:
         """One picture, at `size` or larger."""
 
-    def frames(
+    def with_alpha(
         self, first: int = 0, stop: int | None = None, size: Size | None = None
     ) -> Iterator[Image]:
         for index in self.kept[first:stop]:
@@ -58,35 +56,45 @@ class Stills(Video):
 
 
 class FrameFiles(Stills):
+    """A file for each frame, or one file with a page for each."""
+
     def __init__(
         self, paths: Sequence[Path], source: Path, fps: float | None, time_range: TimeRange
     ) -> None:
-        super().__init__(len(paths), fps, time_range)
-        self.paths = paths
-        self.source = str(source.absolute())
-        kept = [paths[index] for index in self.kept]
-        self.names = _stems(kept)
-        sizes, orientations = zip(*map(_header, kept), strict=True)
-        self.size = sizes[0]
-        self.upright = set(orientations) == {1}  # as stored, with no tag that turns them
-        for path, size in zip(kept, sizes, strict=True):
-            if size != self.size:
-                raise InputError(
-                    f"{path} is {size[1]}x{size[0]} but {kept[0].name} is"
-                    f" {self.size[1]}x{self.size[0]}; frames must all have one size"
-                )
+        self.paths, self.source = paths, str(source.absolute())
+        self._book = pages.pages_of(source) if list(paths) == [source] else []
+        super().__init__(len(self._book or paths), fps, time_range)
+        self.pages = {index: self._page(index) for index in self.kept}
+        first, *others = self.pages.values()
+        self.size = first.size
+        is_paged = len(self._book) > 1
+        self.names = numbered(len(self.kept)) if is_paged else _stems([paths[n] for n in self.kept])
+        if odd := next((page for page in others if page.size != first.size), None):
+            which = f"page {odd.number + 1} of {odd.path}" if is_paged else odd.path
+            raise InputError(
+                f"{which} is {odd.size[1]}x{odd.size[0]} but"
+                f" {'the first' if is_paged else first.path.name} is"
+                f" {self.size[1]}x{self.size[0]}; frames must all have one size"
+            )
+
+    def _page(self, index: int) -> pages.Page:
+        if self._book:
+            return self._book[index]
+        page, *more = pages.pages_of(self.paths[index])
+        if more:
+            raise InputError(f"{page.path} has several pages, not one frame; give it as the video")
+        return page
 
     def _read(self, index: int, size: Size) -> Image:
-        with open_picture(self.paths[index]) as picture:
-            # A JPEG decodes several times faster at a half, a quarter or an eighth of its size.
-            picture.draft("RGB", size if _orientation(picture) in SIDEWAYS else size[::-1])
-            ImageOps.exif_transpose(picture, in_place=True)
-            if picture.mode.startswith("I"):  # 16-bit grey, which Pillow would clip
-                picture = PIL.Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-            return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))
+        page = self.pages[index]
+        return pages.read_deep(page, self._levels) if page.is_deep else pages.read(page, size)
+
+    @cached_property
+    def _levels(self) -> tuple[float, float]:
+        return pages.levels_of([page for page in self.pages.values() if page.is_deep])
 
     def _content(self) -> Iterator[bytes]:
-        return (hash_file(self.paths[index]) for index in self.kept)
+        return map(hash_file, dict.fromkeys(page.path for page in self.pages.values()))
 
 
 class FrameArrays(Stills):
@@ -151,17 +159,3 @@ def _stems(paths: Sequence[Path]) -> tuple[str, ...]:
             raise InputError(f"{twin} and {path.name} would share a mask's name; keep only one")
         seen[path.stem.casefold()] = path
     return tuple(path.stem for path in paths)
-
-
-def _orientation(picture: PIL.Image.Image) -> int:
-    if picture.format == "PNG" and "exif" not in picture.info:
-        return 1  # to look further, Pillow would decode the whole picture
-    return picture.getexif().get(ExifTags.Base.Orientation, 1)
-
-
-def _header(path: Path) -> tuple[Size, int]:
-    """A picture's upright size, and its EXIF orientation."""
-    with open_picture(path) as picture:
-        orientation = _orientation(picture)
-        sideways = orientation in SIDEWAYS and picture.format != "TIFF"  # Pillow turns those itself
-        return picture.size if sideways else picture.size[::-1], orientation

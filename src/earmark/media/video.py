@@ -86,6 +86,8 @@ def _shape(info: VideoInfo) -> str:
 def _is_still(path: Path) -> bool:
     if path.suffix.lower() not in PICTURE_SUFFIXES:
         return False
+    if path.suffix.lower() in (".tif", ".tiff"):
+        return True
     with open_picture(path) as picture:
-        # A phone's JPEG and a TIFF may hold further pictures too, but not as a film.
+        # A phone's JPEG may hold further pictures too, but not as a film.
         return picture.format in ("MPO", "TIFF") or not getattr(picture, "is_animated", False)

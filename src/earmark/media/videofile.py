@@ -4,7 +4,9 @@ import logging
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from fractions import Fraction
+from itertools import islice
 from pathlib import Path
+from typing import cast
 
 import av
 from av.video.reformatter import VideoReformatter
@@ -13,14 +15,17 @@ from earmark.core.rle import Image, Size
 from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.media import packets
+from earmark.media.fields import deinterlaced
 from earmark.media.limits import check_frame_size
 from earmark.media.opening import demux, open_media
-from earmark.media.picture import Turn, is_hdr, to_rgb
+from earmark.media.picture import Turn, fitted, is_hdr, letterboxed, to_rgb
 from earmark.media.source import TimeRange, Video, hash_file, numbered
 
 log = logging.getLogger(__name__)
 
 REORDERING_SECONDS = 0.5  # frames are stored a little out of order
+
+_LIBVPX = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 Timed = tuple[float, av.VideoFrame]
 
@@ -37,6 +42,7 @@ class VideoFile(Video):
             found = packets.survey(container, stream, path)
             self.fps = packets.frame_rate(stream, found)
             self.start_time = (container.start_time or 0) / av.time_base  # of picture or sound
+            self.sound_tracks = len(container.streams.audio)
             tick, shape = stream.time_base or Fraction(1, 90_000), stream.sample_aspect_ratio or 1
             self.time_base = Fraction(tick.numerator, tick.denominator)
             pixel_shape = Fraction(shape.numerator, shape.denominator)  # width over height
@@ -46,6 +52,7 @@ class VideoFile(Video):
             self.steady = found.steady and self._has_pts and container.format.name != "mpeg"
         self._times: dict[int, float] = {}  # of the range's frames, as far as they are decoded
         self._counted = False
+        self._noted: set[str] = set()
 
         self._origin, self.first_frame = self._first()
         self._turn = Turn.of(self.first_frame)
@@ -66,14 +73,33 @@ class VideoFile(Video):
         if self.range.start and not list(self._numbered(0, 1)):
             raise self.range.holds_nothing(path, seconds)
         if is_hdr(self.first_frame):
-            log.warning("%s is HDR; it is tone-mapped, and exports have standard range", path)
+            self._note("is HDR; it is tone-mapped, and exports have standard range")
 
-    def frames(
+    def with_alpha(
         self, first: int = 0, stop: int | None = None, size: Size | None = None
     ) -> Iterator[Image]:
-        scaler = VideoReformatter()
-        for frame in self._numbered(first, stop):
-            yield to_rgb(frame, self._turn, size or self.size, scaler)
+        scaler, size = VideoReformatter(), size or self.size
+        # A field is filled in from the frames beside it, which must not depend on where we began.
+        beside = int(self.first_frame.interlaced_frame)
+        before = min(first, beside)
+        frames = deinterlaced(self._numbered(first - before, stop and stop + beside))
+        for frame in islice(frames, before, stop and max(before + stop - first, 0)):
+            part = fitted(self._shape(frame) * size[1] / size[0], size)
+            if part != size:
+                self._note("changes its shape midway; those frames are fitted in with black bars")
+            if frame.interlaced_frame:
+                self._note("is interlaced; it is deinterlaced, and exports are progressive")
+            yield letterboxed(to_rgb(frame, self._turn, part, scaler), size)
+
+    def _shape(self, frame: av.VideoFrame) -> float:
+        """Its width over its height as it is shown, where the first frame's is 1."""
+        own, first = (f.width * cast(float, f.opaque) / f.height for f in (frame, self.first_frame))
+        return first / own if self._turn.transpose else own / first
+
+    def _note(self, fact: str) -> None:
+        if fact not in self._noted:
+            self._noted.add(fact)
+            log.warning("%s %s", self.path, fact)
 
     def info(self) -> VideoInfo:
         if not self._counted:
@@ -135,19 +161,21 @@ class VideoFile(Video):
     def _decode(self, seek_to: float | None = None) -> Iterator[av.VideoFrame]:
         with open_media(self.path) as container:
             stream = packets.video_stream(container, self.path)
-            stream.codec_context.thread_type = "AUTO"
+            decoder = _decoder(stream)
             if seek_to is not None:
                 container.seek(int(seek_to / self.time_base), stream=stream)
             begun = False
             for packet in demux(container, stream):
                 try:
-                    frames = packet.decode()
+                    frames = decoder.decode(packet)
                 except av.InvalidDataError:
                     if begun:
                         raise
                     continue  # a capture may start between key frames
                 begun = begun or bool(frames)
-                yield from frames
+                for frame in frames:
+                    frame.opaque = float(decoder.sample_aspect_ratio or 1)  # it can change midway
+                    yield frame
 
     def _timed(self, frames: Iterator[av.VideoFrame]) -> Iterator[Timed]:
         """Give each frame a time later than the one before, whatever the file says."""
@@ -169,3 +197,12 @@ class VideoFile(Video):
         for timed in self._timed(self._decode()):
             return timed
         raise InputError(f"{self.path} has no frame that can be decoded")
+
+
+def _decoder(stream: av.VideoStream) -> av.VideoCodecContext:
+    decoder = stream.codec_context
+    has_alpha = any(name.lower() == "alpha_mode" for name in stream.metadata)
+    if has_alpha and decoder.name in _LIBVPX:  # FFmpeg's own decoders would drop it
+        decoder = av.CodecContext.create(_LIBVPX[decoder.name], "r")  # type: ignore[assignment]
+    decoder.thread_type = "AUTO"
+    return decoder

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
@@ -48,10 +49,13 @@ class DualEncoder:
         """A fixed list of phrases, embedded once per machine."""
         name = hashlib.sha256(repr(texts).encode()).hexdigest()[:16]
         file = self._runtime.folder_for(self._checkpoint, f"{self.recipes}.words") / f"{name}.npy"
-        if not file.exists():
-            np.save(data := io.BytesIO(), np.stack([self._embed_text(text) for text in texts]))
+        if file.exists():
+            return np.load(file)
+        bank = self.embed_texts(texts)
+        np.save(data := io.BytesIO(), bank)
+        with suppress(OSError):  # the cache may be read-only
             write_whole(file, data.getvalue())
-        return np.load(file)
+        return bank
 
     def _look(self, image: Image) -> tuple[np.ndarray, ...]:
         side = self._config["vision_config"].get("image_size", self.picture_side)

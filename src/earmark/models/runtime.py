@@ -10,9 +10,10 @@ import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeAlias
 
@@ -76,7 +77,7 @@ class Runtime:
     def converted(self, checkpoint: Checkpoint, recipe: str) -> Path:
         model = self.folder_for(checkpoint, recipe) / "model.blob"
         if not model.exists():
-            model.parent.mkdir(parents=True, exist_ok=True)
+            model = _writable(model.parent) / model.name
             with FileLock(model.with_name("lock")):
                 if not model.exists():
                     _convert(checkpoint, recipe, model)
@@ -105,6 +106,22 @@ class Networks:
         if self._runtime.backend == "openvino":
             for recipe in recipes:
                 self._runtime.converted(self._checkpoint, recipe)
+
+
+def _writable(folder: Path) -> Path:
+    """The folder or, if the cache is read-only, one that lasts as long as this process."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / "lock").touch()
+    except OSError:
+        folder = Path(_stand_in().name, folder.name)
+        folder.mkdir(exist_ok=True)
+    return folder
+
+
+@cache
+def _stand_in() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="earmark-")
 
 
 def _convert(checkpoint: Checkpoint, recipe: str, model: Path) -> None:

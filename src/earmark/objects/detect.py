@@ -47,19 +47,21 @@ _LOOSE_CLASSES = {"food", "furniture", "toy"}  # one person's bread is another's
 _FAMILIES = {"bicycle": "bike", "motorcycle": "bike", "car": "van", "truck": "van"}
 
 
-def objects_of(features: SceneFeatures, noun: str) -> ObjectTable:
+def objects_of(features: SceneFeatures, noun: str, or_nearest: bool = True) -> ObjectTable:
     """Everything that may be what the noun names; if nothing is, the nearest match."""
     search = KindSearch(features, _kind_of(noun, features.models.objects.labels))
     scene = features.scene
 
-    def compute() -> ObjectTable:
-        table = fill(scene, RegionSearch(features, noun) if is_region(noun) else search)
-        if table.objects or not (prompt := search.nearest()):
-            return table
-        return ObjectTable(tuple(map(TableObject, scene.follow_all([prompt]))))
+    def nearest() -> ObjectTable:
+        prompts = filter(None, [search.nearest()])
+        return ObjectTable(tuple(map(TableObject, scene.follow_all(prompts))))
 
     key = "table", search.kind, features.models.identity, scene.tracked_by(), code_of(__name__)
-    return scene.memo.keep(ObjectTable, key, compute)
+    found = RegionSearch(features, noun) if is_region(noun) else search
+    table = scene.memo.keep(ObjectTable, key, lambda: fill(scene, found))
+    if table.objects or not or_nearest:
+        return table
+    return scene.memo.keep(ObjectTable, ("nearest", *key), nearest)
 
 
 def may_be_in_view(features: SceneFeatures, noun: str) -> bool:

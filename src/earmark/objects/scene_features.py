@@ -1,6 +1,6 @@
 """What the small models see on a frame. None of it depends on the words, so all of it is kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from earmark.core.rle import Box, Image, Mask, Rle
 from earmark.models.detr import Detr
 from earmark.models.owl import Owl
 from earmark.models.siglip import Siglip
+from earmark.models.yunet import YuNet
 from earmark.objects.scene import Scene
 from earmark.protocols import Detection
 
@@ -24,6 +25,7 @@ class Models:
     objects: Detr
     finder: Owl
     embedder: Siglip
+    faces: YuNet = field(default_factory=YuNet)
 
     @property
     def identity(self) -> tuple[str, ...]:

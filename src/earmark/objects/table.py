@@ -28,6 +28,7 @@ class Search(Protocol):
 class TableObject:
     instance: SharedInstance
     detected: float = 0.0  # the detector's score for it in its clearer moments
+    owner: str | None = None  # the digest of the person whose face it is, or of a plate's vehicle
 
 
 @dataclass(frozen=True)

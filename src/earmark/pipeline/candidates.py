@@ -77,9 +77,8 @@ def correct(scene: Scene, parts: Parts, work: Work, vote: Reasons, wide: bool) -
             found = scene.memo.keep(
                 Revision, key, partial(parts.corrector.correct, scene, query, agreed)
             )
-            track = scene.track(found.instances)
-            facts = found.change, found.met, found.refutation, found.checks, found.holds
-            return Correction(track, *facts)
+            facts = dict(vars(found))
+            return Correction(scene.track(facts.pop("instances")), **facts)
         lookalikes = _lookalikes(scene, work)
         corrected = correction.correct(query, agreed, lookalikes, path, wide)
         if not wide:

@@ -60,12 +60,15 @@ def decide_all(
     rulings = []
     for work, scores, vote, correction in zip(works, scored, votes, corrections, strict=True):
         failed = {name: why for name, why in work.failures.items() if name in parts.scorers}
+        spared = correction.spared
         reasons = replace(
             vote,
             heard=work.heard,
             correction=correction.change,
             checks=correction.checks,
             holds=correction.holds,
+            spared=None if spared is None else replace(correction.track, instances=spared),
+            missing=correction.missing,
             notes=(
                 *vote.notes,
                 *(f"the {name} score failed: {why}" for name, why in failed.items()),

@@ -1,11 +1,13 @@
 """Speech to a sentence, with a doubtful subject weighed against what is in the video."""
 
 import hashlib
+import logging
 import math
 import re
 import string
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from earmark.cache.memo import Memo
 from earmark.core.query import Query, Thing
@@ -17,6 +19,8 @@ from earmark.objects.vocabulary import names_a_thing
 from earmark.pipeline.roles import Parts
 from earmark.pipeline.work import Work
 from earmark.protocols import Event, Samples, Transcriber
+
+log = logging.getLogger(__name__)
 
 HEARING = "transcriber"
 # How much less likely, in nats, a visible thing may sound than a word that names no thing, and
@@ -43,6 +47,18 @@ def transcribe(scene: Scene, queries: Sequence[Query | Samples], parts: Parts) -
         works[-1].seconds[HEARING] = time.perf_counter() - began
         scene.progress(Event("listening", done + 1, len(queries), text=heard[0]))
     return works
+
+
+def spoken_track(tracks: Mapping[int, Samples], parts: Parts, memo: Memo) -> Samples:
+    """Of a file's sound tracks, the first in which something is named, or anything is said."""
+    said = {}
+    for number, samples in tracks.items() if len(tracks) > 1 else ():
+        with suppress(NoSpeech):
+            said[number] = readings(samples, parts, memo, None)[0]
+    best = max(said or tracks, key=lambda n: n in said and names_a_thing(_subject(said[n]).noun))
+    if len(set(said.values())) > 1:
+        log.warning("several sound tracks hold speech; track %d is heard (see --audio-track)", best)
+    return tracks[best]
 
 
 def readings(samples: Samples, parts: Parts, memo: Memo, scene: Scene | None) -> tuple[str, ...]:

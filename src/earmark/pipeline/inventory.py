@@ -7,6 +7,7 @@ from earmark.models.adapters import adapter_for
 from earmark.models.catalogue import CARDS, checkpoint_of, is_folder, weights_gb
 from earmark.models.large.isolated import Isolated
 from earmark.models.model_pool import ModelPool
+from earmark.models.yunet import YuNet
 from earmark.pipeline import preflight, presets
 from earmark.protocols import Event, Progress
 
@@ -29,6 +30,7 @@ def fetch(settings: Settings, progress: Progress) -> None:
     """Download, convert and set up all that the settings need to run offline."""
     preflight.check_to_fetch(settings)
     pool = ModelPool()
+    YuNet().prepare()  # every preset audits a blur with it
     for done, (role, model) in enumerate(settings.models.items()):
         if model.url:
             continue

@@ -34,6 +34,8 @@ class Revision:
     refutation: str | None = None
     checks: tuple[Check, ...] = ()
     holds: tuple[tuple[int, int], ...] = ()
+    spared: tuple[SharedInstance, ...] | None = None
+    missing: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,9 @@ def survey(footage: Video, progress: Progress) -> VideoInfo:
 
 
 def write(result: Result, path: Path, progress: Progress) -> Playable:
-    job = ExportJob("a copy for the player", result.findings, result.footage, progress=progress)
+    job = ExportJob(
+        result.findings, result.footage, progress=progress, name="a copy for the player"
+    )
     images = result.footage.frames(size=shown_size(result.video.size))
     encode.write_video(job, path, _SEEKABLE, job.counted(images))
     timing = encode.Timing.of(job)

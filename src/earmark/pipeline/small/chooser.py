@@ -74,15 +74,17 @@ class Chooser:
         self, scene: Scene, query: Query, ranking: str = ALL, agreed: Sequence[Instance] = ()
     ) -> list[Branch]:
         """The wanted subjects for which anything was found, less what "except" takes away."""
-        exceptions = [self._branch(scene, each, ranking, (), ()) for each in query.without]
-        taken = [t.instance for b in exceptions if b and b.fit >= THERE for t in b.things]
-        found = []
+        taken, found = self.excepted(scene, query, ranking), []
         for each in query.branches:
             if branch := self._branch(scene, each, ranking, agreed, taken):
                 found.append(branch)
                 # "A dog and a black dog" are two, but "the cars and the red cars" are the cars.
                 taken += [thing.instance for thing in branch.things if branch.sheet.wanted]
         return found
+
+    def excepted(self, scene: Scene, query: Query, ranking: str = ALL) -> list[Instance]:
+        exceptions = [self._branch(scene, each, ranking, (), ()) for each in query.without]
+        return [t.instance for b in exceptions if b and b.fit >= THERE for t in b.things]
 
     def about(self, scene: Scene, query: Query, instances: Sequence[Instance]) -> Branch:
         """The evidence about given objects, which need not be the table's."""

@@ -12,6 +12,7 @@ from earmark.core.correction import Correction, at_other_times
 from earmark.core.query import Query
 from earmark.core.track import Instance, Track, stretches
 from earmark.evidence.timing import holds_on
+from earmark.language.privacy import is_whole_class
 from earmark.objects.scene import Scene
 from earmark.pipeline.roles import Revision
 from earmark.pipeline.small.chooser import FAILS, THERE, Branch, Chooser, instances_of
@@ -39,6 +40,7 @@ class ByEvidence:
         checks = [check for branch in branches for check in branch.checks()]
         checks += [self._exception(scene, each) for each in query.without]
         moves = any(e.source == "motion" for branch in branches for e in branch.sheet.evidence)
+        there = [branch.subject.query for branch in branches if branch.fit >= THERE]
         return Revision(
             correction.track.instances,
             correction.change,
@@ -46,6 +48,12 @@ class ByEvidence:
             refutation=_refutation(branches),
             checks=tuple(checks),
             holds=_holds(branches, correction.track),
+            spared=tuple(self.chooser.excepted(scene, query)),
+            missing=tuple(
+                b.text
+                for b in query.branches
+                if query.also and not (b in there or is_whole_class(b))
+            ),
         )
 
     def _exception(self, scene: Scene, query: Query) -> Check:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from earmark.core.query import Query
-from earmark.objects.detect import objects_of
+from earmark.objects.lookup import table_for
 from earmark.objects.scene import Scene
 from earmark.objects.scene_features import SceneFeatures
 from earmark.pipeline.roles import Proposal
@@ -47,7 +47,7 @@ class FromEvidence:
 
     def propose(self, scene: Scene, query: Query) -> Proposal:
         features = SceneFeatures(self.chooser.models, scene)
-        tables = [objects_of(features, subject.noun) for subject in query.subjects]
+        tables = [table_for(features, branch) for branch in query.branches]
         objects = tuple(each.instance for table in tables for each in table.objects)
         return Proposal(
             instances_of(self.chooser.branches(scene, query, self.name)),
