@@ -5,20 +5,22 @@ import shutil
 import threading
 import time
 from contextlib import contextmanager
+from unittest.mock import patch
 
 CHROMIUM = os.environ.get("EARMARK_CHROMIUM") or next(
     filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
 )
-LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 844}
+LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 390, "height": 720}
 
 
 @contextmanager
-def running_studio(engine, **options):
+def running_studio(engine, port=0, **options):
     """Yield the studio's address and its visitors."""
     from earmark.studio import server
 
-    options = server.Options(port=0, **options)
-    with server.listen(options) as listener:
+    options = server.Options(port=port, **options)
+    # Gradio learns its folder from the environment, which a second studio must put back.
+    with server.listen(options) as listener, patch.dict(os.environ):
         app = server.build(engine, options)
         uvicorn = server.make_server(app)
         thread = threading.Thread(target=uvicorn.run, args=([listener],), daemon=True)
@@ -49,8 +51,8 @@ def chromium(microphone=None):
 class Visit:
     """One visitor's browser, with what a person would do in it."""
 
-    def __init__(self, browser, address, viewport=LAPTOP, patience=30):
-        self.page = browser.new_context(viewport=viewport).new_page()
+    def __init__(self, browser, address, viewport=LAPTOP, patience=30, context=None):
+        self.page = (context or browser.new_context(viewport=viewport)).new_page()
         self.page.set_default_timeout(patience * 1000)
         self.requests, self.problems = [], []
         self.page.on("request", lambda request: self.requests.append(request.url))
@@ -76,7 +78,7 @@ class Visit:
 
     @property
     def sentence(self):
-        return self.page.get_by_label("Or type it")
+        return self.page.get_by_label("Say what you mean")
 
     def ask(self, sentence):
         self.sentence.fill(sentence)
@@ -104,9 +106,13 @@ class Visit:
         scale = canvas.bounding_box()["width"] / width
         canvas.click(position={"x": x * scale, "y": y * scale})
 
-    def export(self, name):
-        self.page.get_by_label("Format").click()
+    def choose(self, control, name):
+        self.page.get_by_label(control).click()
         self.page.get_by_role("option", name=name).first.click()
+        self.page.wait_for_timeout(300)  # the form changes with the format
+
+    def export(self, name):
+        self.choose("Format", name)
         self.press("Export")
 
     def download(self, name, folder):

@@ -7,7 +7,7 @@ import av
 import numpy as np
 
 from earmark.core import rle
-from earmark.core.answer import Answer, Candidate, Findings, Reasons
+from earmark.core.answer import Answer, Candidate, Check, Findings, Reasons
 from earmark.core.track import Instance, Track
 from earmark.errors import InputError
 from earmark.media.audio import read_speech
@@ -71,6 +71,8 @@ class SquaresEngine:
         text = self.transcribe(query) if spoken else query
         if not text.strip():
             raise InputError("the sentence is empty")
+        if "stubborn" in text:  # a step that reports nothing, as when a model loads
+            time.sleep(3)
         video = open_video(video) if not hasattr(video, "frames") else video
         if "forever" in text:
             self._dawdle(video, progress)
@@ -86,13 +88,26 @@ class SquaresEngine:
                 Candidate("whole", track()),
             ),
             chosen="point",
+            objects=track(*ROWS),
+            checks=(Check("square", "holds", 1), Check("dancing", "not checked", 0.7)),
+            holds=((2, 5),),
             misfits=() if named else ("it is red",),
         )
         return _result(
             video, Answer(0, text, "square", bool(named), 0.9 if named else 0.1, match, reasons)
         )
 
-    def track(self, video, prompt, progress=None):
+    def storing_in(self, folder):
+        return self
+
+    def adopt(self, result):
+        return result
+
+    def outline(self, image, prompt):
+        click = prompt.clicks[-1]
+        return rle.encode(np.abs(image.astype(int) - image[int(click.y), int(click.x)]).max(2) < 60)
+
+    def track(self, video, prompt, progress=None, one_shot=False):
         self.prompts.append(prompt)
         under = np.zeros(SIZE, bool) if prompt.mask is None else rle.decode(prompt.mask, SIZE)
         for click in (click for click in prompt.clicks if click.on_object):
@@ -109,7 +124,7 @@ class SquaresEngine:
         try:
             progress(Event("tracking", 0, 100, preview=(next(video.frames()), square("red", 0))))
             while True:
-                progress(Event("tracking", 40, 100))
+                progress(Event("tracking", 40, 100, share=0.4, seconds_left=12))
                 time.sleep(0.02)
         finally:
             self.running.clear()

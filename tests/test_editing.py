@@ -1,14 +1,22 @@
+from dataclasses import replace
+
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mediafiles import iou
 from squares import LENGTH, SIDE, SIZE, SquaresEngine, centre, instance, square, track, write_clip
+from voices import DEMO
 
-from earmark import editing
-from earmark.core.answer import Answer
+from earmark import Earmark, editing
+from earmark.cache.store import FolderStore
+from earmark.core import rle
+from earmark.core.answer import Answer, Candidate, Reasons
 from earmark.core.prompt import Click, Prompt
 from earmark.core.track import Track
 from earmark.errors import InputError
+from earmark.media.video import open_video
 from earmark.result import Result
 
 ENGINE = SquaresEngine()
@@ -72,7 +80,7 @@ def test_onward_leaves_earlier_frames_alone(ask):
 
 def test_a_correction_keeps_appearances_that_the_tracker_does_not_reach(ask):
     class OneShot(SquaresEngine):
-        def track(self, video, prompt, progress=None):
+        def track(self, video, prompt, **options):
             found = Track(SIZE, LENGTH, (instance("red", range(4)),))
             return result.with_answer(Answer(0, "", "", True, 1, found))
 
@@ -133,3 +141,48 @@ def test_corrections_are_saved_and_can_be_undone_later(ask, tmp_path):
     loaded = Result.load(tmp_path)
     assert masks(loaded) == track("blue")
     assert not editing.undo(loaded).answers[0].present
+
+
+def test_any_object_of_the_table_is_added_or_dropped(ask):
+    result = editing.add_object(ask("green"), 2)
+    assert masks(result) == track("green", "blue")
+    assert list(editing.other_objects(result.answers[0])) == [0]
+    with pytest.raises(InputError, match="no object 1"):
+        editing.add_object(result, 1)
+
+
+def test_queries_are_marked_renamed_and_deleted(ask, tmp_path):
+    result = editing.mark(ENGINE, ask("green"), Prompt(3, clicks=(on("blue", 3),)))
+    editing.delete(editing.rename(result, " crate ", query=1)).save(tmp_path, ["coco"])
+    (answer,) = Result.load(tmp_path).answers
+    assert (answer.id, answer.name, answer.track) == (1, "crate", track("blue"))
+    assert '"name": "crate"' in (tmp_path / "exports/coco/annotations.json").read_text()
+
+
+def test_a_candidate_leaves_the_shots_where_it_has_nothing(ask):
+    result, early, late = ask("green"), range(6), range(6, LENGTH)
+    partial = Candidate("frame", Track(SIZE, LENGTH, (instance("red", early),)))
+    answer = replace(result.answers[0], reasons=Reasons(candidates=(partial,), cuts=(6,)))
+    chosen = masks(editing.choose_candidate(result.with_answer(answer), "frame"))
+    assert chosen.instances == (instance("red", early), instance("green", late))
+
+
+def test_with_real_models_a_correction_stays_in_its_shot(tmp_path):
+    street = list(open_video(DEMO / "clip.mp4").frames(0, 6))
+    elsewhere = [np.ascontiguousarray(frame[130:430, 480:][:, ::-1]) for frame in street]
+    frames = street + [cv2.resize(frame, (768, 576)) for frame in elsewhere] + street
+    engine = Earmark(store=FolderStore(tmp_path))
+    result = engine.segment(frames, "the man on the left", fps=10)
+    (answer,), later = result.answers, range(6, len(frames))
+    assert answer.reasons.cuts == (6, 12)
+    assert all(sum(frame in i.masks for i in answer.track.instances) == 1 for frame in (2, 8, 14))
+    for candidate in answer.reasons.candidates:
+        assert all(candidate.track.mask(frame).any() for frame in (2, 8, 14))
+
+    clicks = (Click(665, 275),)
+    shown = rle.decode(editing.preview(engine, result, 0, clicks), answer.track.size)
+    moved = editing.refine(engine, result, 0, clicks)
+    for corrected in (moved, editing.add_instance(engine, result, Prompt(0, clicks=clicks))):
+        assert masks(corrected).mask(0)[275, 665]
+        assert [*map(masks(corrected).rle, later)] == [*map(answer.track.rle, later)]
+    assert iou(shown, masks(moved).mask(0)) > 0.9

@@ -1,5 +1,6 @@
 """The Python API, which the command line, the studio and the batch runner all call."""
 
+import copy
 import os
 import time
 import uuid
@@ -8,16 +9,18 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, Self
 
 from earmark import language
 from earmark.cache.keys import code_of, key_of
 from earmark.cache.memo import Memo
 from earmark.cache.store import FolderStore, NoStore
 from earmark.config import Settings, load_settings
+from earmark.core import rle
 from earmark.core.answer import Answer, Findings, Reasons
 from earmark.core.prompt import Prompt
 from earmark.core.query import Query
+from earmark.core.rle import Image, Rle
 from earmark.core.track import Track
 from earmark.errors import InputError
 from earmark.media.audio import SpeechSource, read_tracks
@@ -28,13 +31,14 @@ from earmark.objects import prompts as prompting
 from earmark.objects.follow import follow
 from earmark.objects.footage import working_size
 from earmark.objects.scene import Scene
-from earmark.pipeline import presets
+from earmark.pace import Pace
+from earmark.pipeline import presets, steps
 from earmark.pipeline.audit import Detectors
 from earmark.pipeline.decision import Ruling
 from earmark.pipeline.hearing import HEARING, readings, spoken_track
 from earmark.pipeline.roles import Generator, Parts, Scorer
 from earmark.pipeline.stages import answer_scene
-from earmark.protocols import Event, Progress, Samples, Store
+from earmark.protocols import Progress, Samples, Store
 from earmark.result import Result
 
 MAX_QUERIES = 1000
@@ -92,9 +96,9 @@ class Earmark:
         progress: Progress | None = None,
     ) -> Result:
         """Answer each query, typed or spoken. `start` and `end` are in seconds."""
-        footage = _opened(video, fps, start, end)
-        with self._scene(footage, progress) as scene:
-            rulings = answer_scene(scene, self._read(queries), self._parts, self.settings)
+        footage, asked = _opened(video, fps, start, end), self._read(queries)
+        with self._scene(footage, Pace(progress, steps.of_queries(asked))) as scene:
+            rulings = answer_scene(scene, asked, self._parts, self.settings)
             answers = map(partial(_answer, scene), count(), rulings)
             return Result(Findings(footage.info(), tuple(answers)), footage, self._auditor)
 
@@ -107,18 +111,27 @@ class Earmark:
         start: float | None = None,
         end: float | None = None,
         progress: Progress | None = None,
+        one_shot: bool = False,
     ) -> Result:
-        """Follow the prompted objects together, forwards and backwards. Each gets an answer."""
+        """Follow the prompted objects together, forwards and backwards. Each gets an answer.
+
+        With `one_shot`, they are not sought beyond the cuts either side of the prompts.
+        """
         footage, began = _opened(video, fps, start, end), time.perf_counter()
         prompts = _counted([prompts] if isinstance(prompts, Prompt) else list(prompts), "prompt")
         for prompt in prompts:
             prompting.check(prompt, footage)
-        with self._scene(footage, progress, NoStore()) as scene:
+        first, *_, last = sorted([prompt.frame for prompt in prompts] * 2)
+        shares = (min(frame / footage.length_hint, 1) for frame in (first, last))
+        with self._scene(footage, Pace(progress, steps.of_tracking(*shares))) as scene:
+            shots, shot = scene.scan.shots, scene.scan.shot
+            within = range(shots[shot(first)].start, shots[shot(last)].stop) if one_shot else None
             scaled = [prompting.scaled(prompt, footage.size, scene.size) for prompt in prompts]
-            followed = follow(scene, scaled, scene.tracker, scene.matcher)
+            followed = follow(scene, scaled, scene.tracker, scene.matcher, within)
             instances = [scene.enlarged(instance, footage.size) for instance in followed]
         info, answers = footage.info(), []
-        reasons = Reasons(seconds={"tracking": round(time.perf_counter() - began, 3)})
+        seconds = {"tracking": round(time.perf_counter() - began, 3)}
+        reasons = Reasons(cuts=scene.scan.cuts, seconds=seconds)
         for number, (prompt, instance) in enumerate(zip(prompts, instances, strict=True)):
             present = bool(instance.masks)
             track = Track(footage.size, len(info.names), (instance,) if present else ())
@@ -126,6 +139,25 @@ class Earmark:
                 Answer(number, prompt.in_words(), "object", present, float(present), track, reasons)
             )
         return Result(Findings(info, tuple(answers)), footage, self._auditor)
+
+    def outline(self, image: Image, prompt: Prompt) -> Rle | None:
+        """The prompted object's mask on one picture, at once. None if nothing is there."""
+        picture = open_video(image)
+        with self._scene(picture, store=NoStore()) as scene:
+            runs = scene.outline(
+                prompting.scaled(replace(prompt, frame=0), picture.size, scene.size)
+            )
+            return runs and rle.resize(runs, scene.size, picture.size)
+
+    def storing_in(self, folder: str | os.PathLike[str]) -> Self:
+        """This engine with its loaded models, but keeping what it learns of videos in `folder`."""
+        engine = copy.copy(self)
+        engine._store = FolderStore(folder, self.settings.cache_gb * 1e9)
+        return engine
+
+    def adopt(self, result: Result) -> Result:
+        """The result, with its blurs checked by this engine's models."""
+        return replace(result, _auditor=self._auditor)
 
     def transcribe(self, speech: Speech, video: VideoSource | Video | None = None) -> str:
         """The words. With a video, what is in view helps to settle a doubtful subject."""
@@ -162,11 +194,11 @@ class Earmark:
         return spoken_track(tracks, self._parts, Memo(NoStore(), ""))
 
     def _scene(
-        self, video: Video, progress: Progress | None = None, store: Store | None = None
+        self, video: Video, pace: Pace | None = None, store: Store | None = None
     ) -> closing[Scene]:
         size, held = working_size(video.size, self.settings.work_side), self.settings.span_frames
         models = self._parts.tracker, self._parts.matcher
-        return closing(Scene(video, size, held, store or self._store, progress or _quiet, *models))
+        return closing(Scene(video, size, held, store or self._store, pace or Pace(None), *models))
 
 
 def _answer(scene: Scene, number: int, ruling: Ruling) -> Answer:
@@ -181,6 +213,7 @@ def _answer(scene: Scene, number: int, ruling: Ruling) -> Answer:
         understood=language.describe(query),
         candidates=tuple(replace(c, track=enlarged(c.track)) for c in reasons.candidates),
         objects=reasons.objects and enlarged(reasons.objects),
+        cuts=scene.scan.cuts,
         spared=reasons.spared and enlarged(reasons.spared),
         seconds={stage: round(seconds, 3) for stage, seconds in ruling.work.seconds.items()},
     )
@@ -222,7 +255,3 @@ def _counted(items: list[Any], name: str) -> list[Any]:
     if not 0 < len(items) <= MAX_QUERIES:
         raise InputError(f"give at least one {name} and at most {MAX_QUERIES}")
     return items
-
-
-def _quiet(event: Event) -> None:
-    pass

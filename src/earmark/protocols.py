@@ -23,7 +23,9 @@ class Event:
     done: int = 0
     total: int | None = None
     text: str | None = None  # a transcript, as soon as there is one
-    preview: tuple[Image, Mask] | None = None  # a first mask, as soon as there is one
+    preview: tuple[Image, Mask] | None = None  # an object, as soon as it is found
+    share: float | None = None  # of the whole job, which never goes back
+    seconds_left: float | None = None
 
 
 Progress: TypeAlias = Callable[[Event], None]

@@ -52,6 +52,10 @@ class Result:
             raise self._footage
         return self._footage
 
+    @property
+    def next_id(self) -> int:
+        return max((answer.id for answer in self.answers), default=-1) + 1
+
     def masks(self, query: int = 0) -> NDArray[np.bool_]:
         """One query's masks as (frames, height, width)."""
         return writers.arrays.masks(self.answers[query].track)

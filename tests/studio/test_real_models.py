@@ -6,6 +6,7 @@ from browsing import Visit, running_studio
 from voices import DEMO, SENTENCES, words
 
 from earmark.api import Earmark
+from earmark.cache.store import FolderStore
 from earmark.media.video import open_video
 
 WIDTH = 768
@@ -23,7 +24,7 @@ def covers(boxes, point):
 
 
 def test_speak_correct_and_download_beside_another_visitor(browser, tmp_path):
-    with running_studio(Earmark()) as (address, _):
+    with running_studio(Earmark(store=FolderStore(tmp_path / "cache"))) as (address, visitors):
         visit, other = (Visit(browser, address, patience=900) for _ in range(2))
         visit.open_video(DEMO / "clip.mp4")
         visit.speak(seconds=4)
@@ -52,3 +53,10 @@ def test_speak_correct_and_download_beside_another_visitor(browser, tmp_path):
 
         assert len(list(open_video(visit.download("overlay", tmp_path)).frames())) == 30
         assert visit.problems == []
+
+        assert list(visitors._folder.rglob("*.stage"))
+        visitors.dismiss(idle_for=0)
+        assert [
+            file for file in visitors._folder.rglob("*") if file.is_file() and file.stat().st_size
+        ] == []
+        assert not (tmp_path / "cache").exists()

@@ -28,12 +28,12 @@ def arrive(studio):
     """Makes a visitor: their HTTP client, and their workspace on the server."""
     import httpx
 
-    from earmark.studio.visitors import COOKIE
+    from earmark.studio.visitors import cookie_for
 
     def arrive(address=studio[0], visitors=studio[1]):
         client = clients.enter_context(httpx.Client(base_url=address, trust_env=False))
         client.get("/").raise_for_status()
-        return client, visitors.find(client.cookies[COOKIE]).workspace
+        return client, visitors.find(client.cookies[cookie_for(address)]).workspace
 
     with ExitStack() as clients:
         yield arrive
@@ -48,19 +48,21 @@ def test_a_visitor_gets_their_own_files_and_no_one_elses(arrive, clip):
     (path,) = upload(mine, clip.read_bytes()).json()
     workspace.open(Path(path), ignore)
     workspace.ask("red", ignore)
-    workspace.export("csv", False, ignore)
+    workspace.export("csv", [0], ignore)
     video = workspace.playable.path.parent.name
     for url in (
         f"/gradio_api/file={path}",
         f"/mine/video/{video}",
         f"/mine/starts/{video}",
         f"/mine/outlines/{workspace.revision}/0/0",
-        "/mine/download/csv.csv",
+        f"/mine/download/{workspace.download.token}/csv.csv",
+        f"/mine/thumbnail/{workspace.revision}/1/2",
+        "/mine/preview/0?clicks=[[20,20,true]]",
     ):
         assert (mine.get(url).status_code, theirs.get(url).status_code) == (200, 404), url
 
     file = {"path": path, "meta": {"_type": "gradio.FileData"}}
-    event = {"data": [file], "fn_index": 1, "session_hash": "abc"}
+    event = {"data": [file, "overlay"], "fn_index": 1, "session_hash": "abc"}
     assert theirs.post("/gradio_api/queue/join", json=event).status_code == 404
     assert mine.post("/gradio_api/queue/join", json=event).status_code == 200
 
@@ -153,8 +155,8 @@ def test_a_result_from_the_command_line_opens_over_its_video_only(arrive, clip, 
     workspace.open(clip, ignore)
     workspace.open(tmp_path / "out.zip", ignore)
     assert workspace.answer.text == "blue"
-    workspace.export("overlay", True, ignore)
-    assert workspace.download.exists()
+    workspace.export("overlay", [0], ignore)
+    assert workspace.download.path.exists()
 
 
 @pytest.mark.parametrize(

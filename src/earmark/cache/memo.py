@@ -33,8 +33,9 @@ class _Evicted(Exception):
 
 
 class Memo:
-    def __init__(self, store: Store, scope: str) -> None:
-        self._store, self._scope = store, scope
+    def __init__(self, store: Store, scope: str, tick: Callable[[], None] = lambda: None) -> None:
+        """`tick` is called before anything is computed."""
+        self._store, self._scope, self._tick = store, scope, tick
         self.spill = SpillFile()
         self._offsets: dict[str, int] = {}  # the store may keep nothing, so the spill file does
         self._recent: OrderedDict[str, tuple[Any, int]] = OrderedDict()
@@ -52,6 +53,7 @@ class Memo:
         if data is not None:
             with suppress(_Evicted):
                 return self._remember(digest, self._load(kind, data), len(data))
+        self._tick()
         value = compute()
         data = self._dump(kind, value)
         self._store.put(digest, data)

@@ -21,15 +21,18 @@ def progress_bar() -> Iterator["Progress"]:
         rich.BarColumn(),
         rich.TaskProgressColumn(),
         rich.TimeElapsedColumn(),
+        rich.TextColumn("{task.fields[left]}"),
     )
     announced = set()
     with rich.Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
-        task = bar.add_task("starting", total=None)
+        task = bar.add_task("starting", total=None, left="")
 
         def show(event: "Event") -> None:
-            bar.update(task, description=event.stage, completed=event.done, total=event.total or 1)
+            share = event.done / (event.total or 1) if event.share is None else event.share
+            left = f"{event.seconds_left:.0f} s left" if event.seconds_left else ""
+            bar.update(task, description=event.stage, completed=share, total=1, left=left)
             if not console.is_terminal and event.stage not in announced:
                 announced.add(event.stage)
                 console.print(event.stage, markup=False, highlight=False)

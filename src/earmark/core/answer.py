@@ -49,6 +49,7 @@ class Reasons:
     holds: tuple[tuple[int, int], ...] = ()  # see `Answer.holds`
     spared: Track | None = None  # what "except" took away, where that is known
     missing: tuple[str, ...] = ()  # of "A and B", the particular things that were not found
+    cuts: tuple[int, ...] = ()  # the frames that begin a shot, apart from the first
     notes: tuple[str, ...] = ()
     seconds: Mapping[str, float] = field(default_factory=dict)
 
@@ -73,6 +74,7 @@ class Answer:
     match: Track  # the best match, which is kept even when it was rejected
     reasons: Reasons = Reasons()
     edits: tuple[Edit, ...] = ()
+    name: str | None = None  # a person's own, which is then the class name too
 
     @property
     def track(self) -> Track:

@@ -1,5 +1,6 @@
 """Stage 4: checks the agreed track against the direction, count and number that were said."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -110,23 +111,32 @@ def at_other_times(
     track, number = correction.track, wanted(query.subject)
     if track.is_empty or track.merged or number is None or query.also or query.without:
         return correction
-    picks = list(track.instances)
     stated = [c for c in query.constraints if not c.soft]
     takes_turns = stated and not any(c.kind in ranking.KINDS for c in stated)
+    wanted_on: dict[int, set[int]] = defaultdict(set)  # frames, by position in `lookalikes`
     for shot in shots:
-        shown = sum(any(frame in i.masks for i in picks) for frame in shot)
+        shown = sum(any(frame in i.masks for i in track.instances) for frame in shot)
         if len(shot) < _BRIEF_SECONDS * fps:
             continue
         if shown and not (takes_turns and len(shot) > max(_LONG_SECONDS * fps, 2 * shown)):
             continue
-        here = [i for i in lookalikes if any(frame in i.masks for frame in shot)]
-        here = [i for i in here if not any(same_object(i, pick, track.size) for pick in picks)]
-        verdicts = judged(here)
-        if shown:
-            picks += [i for i, verdict in zip(here, verdicts, strict=True) if verdict.met]
-        elif here:
-            picks += [here[n] for n in meant(verdicts, number) if not verdicts[n].failed]
-    if not (added := len(picks) - len(track.instances)):
+        here = [
+            n
+            for n, instance in enumerate(lookalikes)
+            if any(frame in instance.masks for frame in shot)
+            and not any(same_object(instance, pick, track.size) for pick in track.instances)
+        ]
+        verdicts = judged([lookalikes[n] for n in here])
+        if shown or not here:
+            fitting = [at for at, verdict in enumerate(verdicts) if verdict.met]
+        else:
+            fitting = [at for at in meant(verdicts, number) if not verdicts[at].failed]
+        for at in fitting:
+            wanted_on[here[at]].update(shot)
+    if not wanted_on:
         return correction
-    change = "; ".join(filter(None, [correction.change, f"added {added} that fit at other times"]))
-    return replace(correction, track=replace(track, instances=tuple(picks)), change=change)
+    # Whoever is on the left in one shot may be in another shot too, and not on the left.
+    picks = (*track.instances, *(lookalikes[n].on(frames) for n, frames in wanted_on.items()))
+    added = f"added {len(wanted_on)} that fit at other times"
+    change = "; ".join(filter(None, [correction.change, added]))
+    return replace(correction, track=replace(track, instances=picks), change=change)

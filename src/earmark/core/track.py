@@ -1,7 +1,7 @@
 """The one track type that every stage, model and writer speaks."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -31,6 +31,19 @@ class Instance:
         for frame in sorted(self.masks):
             digest.update(f"{frame} {self.masks[frame]}\n".encode())
         return digest.hexdigest()
+
+    def on(self, frames: Container[int]) -> "Instance":
+        """What shows of it on these frames."""
+        if all(frame in frames for frame in self.masks):
+            return self
+        masks = {frame: self.masks[frame] for frame in self.masks if frame in frames}
+        return Instance(masks, {f: sure for f, sure in self.confidence.items() if f in masks})
+
+    def is_from(self, other: "Instance") -> bool:
+        """Whether it is the other, or what `on` left of it."""
+        return self.digest == other.digest or all(
+            other.masks.get(frame) == runs for frame, runs in self.masks.items()
+        )
 
     def appearances(self) -> list[tuple[int, int]]:
         """The first and last frame of each stretch on screen."""

@@ -17,6 +17,7 @@ class Export:
     needs_video: bool = True
     per_query: bool = False
     hides: bool = False
+    options: tuple[str, ...] = ()  # the fields of `Options` that it heeds, besides the label
 
     def write(self, job: ExportJob, folder: Path) -> Path:
         """Several queries' cut-outs go into a folder, each under its query's id."""
@@ -40,8 +41,8 @@ _EXPORTS = {
     "prores": Export(cutouts.write_prores, ".mov", per_query=True),
     "webm": Export(cutouts.write_webm, ".webm", per_query=True),
     "crop": Export(crop.write_crop, ".mp4", per_query=True),
-    "blur": Export(blur.write_blur, ".mp4", hides=True),
-    "blur-others": Export(blur.write_blur_others, ".mp4", hides=True),
+    "blur": Export(blur.write_blur, ".mp4", hides=True, options=("style",)),
+    "blur-others": Export(blur.write_blur_others, ".mp4", hides=True, options=("style",)),
     "coco": Export(labels.write_coco, "", needs_video=False),
     "ytvis": Export(labels.write_ytvis, "", needs_video=False),
     "davis": Export(labels.write_davis, "", needs_video=False),

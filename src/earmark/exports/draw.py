@@ -80,7 +80,10 @@ class Painter:
     def caption(self, answer: Answer, verdict: str, font_size: int, width: int) -> Image:
         """A strip with the answer's colour, its words and a verdict, at most `width` wide."""
         font = ImageFont.load_default(font_size)
-        words, indent = printable(answer.text)[:300].rstrip("."), round(1.6 * font_size)
+        words, indent = (
+            printable(answer.name or answer.text)[:300].rstrip("."),
+            round(1.6 * font_size),
+        )
         text = f"{words}{verdict}"
         while words and font.getlength(text) + indent + font_size > width:
             words = words[: int(0.9 * len(words))]

@@ -79,7 +79,7 @@ class ExportJob:
         ]
 
     def class_name(self, answer: Answer) -> str:
-        return printable(self.options.label or answer.subject) or "object"
+        return printable(self.options.label or answer.name or answer.subject) or "object"
 
     def frames(self, size: Size | None = None, alpha: bool = False) -> Iterator[tuple[int, Image]]:
         """Each frame of the video with its number, reporting progress."""

@@ -126,6 +126,7 @@ def _saved_query(answer: Answer, info: VideoInfo, numbering: _Numbering) -> sche
         present=answer.present,
         probability=answer.probability,
         subject=answer.subject,
+        name=answer.name,
         instances=[
             schema.InstanceSummary(id=number, on_screen=_timed(instance.appearances(), info))
             for number, instance in enumerate(answer.track.instances)
@@ -186,6 +187,7 @@ def _answer(query: schema.SavedQuery, tracks: list[Track]) -> Answer:
             Edit(e.description, tracks[e.track_before], e.present_before, track(e.spared))
             for e in query.edits
         ),
+        query.name,
     )
 
 

@@ -24,6 +24,7 @@ from earmark.exports.record import (
     write_record,
 )
 from earmark.media.masks import write_mask
+from earmark.pace import Pace
 
 Folder = str | os.PathLike[str]
 
@@ -122,13 +123,14 @@ def _export_all(job: ExportJob, names: Sequence[str], folder: Folder) -> list[Pa
 
 def _export(job: ExportJob, name: str, folder: Folder) -> Path:
     kind, output, is_its = catalogue.find(name), _output(folder, job), _files_of(name)
+    pace = Pace(job.progress, [(f"writing {name}", 1), *[(f"checking {name}", 2)] * kind.hides])
     try:
         # A preview shows everything sharp, so none may lie beside a blur.
         with output.writing(
             lambda p: is_its(p) or (kind.hides and p.startswith("preview/"))
         ) as new:
             (new / "exports").mkdir()
-            path = kind.write(replace(job, name=name), new / "exports")
+            path = kind.write(replace(job, name=name, progress=pace), new / "exports")
     except NothingToBlur:
         with output.writing(is_its):
             pass  # an earlier blurred video must not be taken for this one
@@ -161,6 +163,7 @@ def _compared(job: ExportJob, folder: Folder) -> str:
     if len(pairs) < len(saved.answers) or not all(old in history for old, history in pairs):
         return "another"
     is_same = len(pairs) == len(ours) and all(old == history[-1] for old, history in pairs)
+    is_same &= all(old.name == ours[old.id].name for old in saved.answers)
     return "same" if is_same else "corrected"
 
 

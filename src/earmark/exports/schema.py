@@ -67,6 +67,7 @@ class SavedQuery(BaseModel):
     edits: list[SavedEdit]
     objects: TrackNumber | None = None
     spared: TrackNumber | None = None
+    name: str | None = None
 
 
 class SavedResult(BaseModel):

@@ -50,6 +50,12 @@ def read_tracks(source: SpeechSource, track: int | None = None) -> dict[int, Sam
     }
 
 
+def is_only_sound(path: Path) -> bool:
+    with suppress(InputError), open_media(path) as container:
+        return bool(container.streams.audio) and not packets.moving_pictures(container)
+    return False
+
+
 def main_track(path: Path) -> int:
     """The sound track that a player should start on: the file's own choice, unless it is silent."""
     numbers = _track_numbers(path, None)

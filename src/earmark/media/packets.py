@@ -26,9 +26,12 @@ class Survey:
     cut_short: bool
 
 
+def moving_pictures(container: InputContainer) -> list[av.VideoStream]:
+    return [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
+
+
 def video_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    streams = [s for s in container.streams.video if Disposition.attached_pic not in s.disposition]
-    if not streams:
+    if not (streams := moving_pictures(container)):
         raise InputError(f"{path} has no video stream")
     stream = max(streams, key=lambda stream: Disposition.default in stream.disposition)
     if stream.codec_context is None:

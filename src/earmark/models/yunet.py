@@ -69,7 +69,10 @@ class YuNet:
 
 def from_file(path: Path) -> Callable[[np.ndarray], np.ndarray]:
     weights, nothing = np.fromfile(path, np.uint8), np.zeros(0, np.uint8)
+    logging, level = cv2.utils.logging, cv2.utils.logging.getLogLevel()
+    logging.setLogLevel(logging.LOG_LEVEL_ERROR)  # it warns of an option that it sets itself
     network = cv2.FaceDetectorYN.create("onnx", weights, nothing, (32, 32), _LEAST_SCORE)
+    logging.setLogLevel(level)
 
     def detect(picture: np.ndarray) -> np.ndarray:
         network.setInputSize(picture.shape[1::-1])

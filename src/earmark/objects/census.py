@@ -53,7 +53,7 @@ class _Census:
 
     def table(self) -> ObjectTable:
         scene, sweep = self._scene, self._sweep
-        sweep.run(scene.keyframes, self._at_keyframe, self._review)
+        sweep.run(scene.keyframes, self._at_keyframe, self._look_back)
         # Only now is it known which changes between keyframes no track explains.
         sweep.run(scene.spaced(_GLANCES), self._glance, self._review)
         numbers = [n for n in range(len(sweep)) if sweep.instance(n).masks]
@@ -83,6 +83,10 @@ class _Census:
                 n for n, d in enumerate(detections) if not boxes.shared_area(d.box, novel).any()
             ]
             self._reconcile(frame, detections, owners, known)
+
+    def _look_back(self, frame: int) -> None:
+        self._scene.progress(Event("looking back", self._scene.length - frame, self._scene.length))
+        self._review(frame)
 
     def _review(self, frame: int) -> None:
         if self._is_keyframe(frame) and any(map(self._sweep.is_following, self._boxes(frame))):

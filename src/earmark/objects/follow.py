@@ -23,12 +23,17 @@ _NESTED = 0.5  # of the smaller mask: prompts that share more mark a thing and i
 
 
 def follow(
-    footage: Footage, prompts: Sequence[Prompt], tracker: Tracker | GroupTracker, matcher: Matcher
+    footage: Footage,
+    prompts: Sequence[Prompt],
+    tracker: Tracker | GroupTracker,
+    matcher: Matcher,
+    within: range | None = None,
 ) -> list[Instance]:
-    """One instance for each prompt, sought again wherever it is lost."""
+    """One instance for each prompt, sought again wherever it is lost, but only `within` frames."""
     if not isinstance(tracker, GroupTracker):
-        return [_follow_alone(footage, prompt, tracker) for prompt in prompts]
-    sweep = Sweep(footage, tracker, matcher, patience=None)
+        found = [_follow_alone(footage, prompt, tracker) for prompt in prompts]
+        return [instance.on(within) if within else instance for instance in found]
+    sweep = Sweep(footage, tracker, matcher, patience=None, within=within)
     waiting = defaultdict(list)
     for number, prompt in enumerate(prompts):
         waiting[footage.scan.picture(prompt.frame)].append(number)
@@ -66,11 +71,16 @@ class Sweep:
     """Objects that are followed together, and so compete for pixels. They are numbered from 0."""
 
     def __init__(
-        self, footage: Footage, tracker: GroupTracker, matcher: Matcher, patience: float | None
+        self,
+        footage: Footage,
+        tracker: GroupTracker,
+        matcher: Matcher,
+        patience: float | None,
+        within: range | None = None,
     ) -> None:
         """An object is given up once it is unseen for `patience` seconds; with None, never."""
         self._footage, self._tracker, self._matcher = footage, tracker, matcher
-        self._patience = patience
+        self._patience, self._within = patience, within or range(footage.length)
         self._trails: list[_Trail] = []
         self._nested: set[frozenset[int]] = set()
         self._active: set[int] = set()
@@ -161,15 +171,15 @@ class Sweep:
 
     def _travel(self, way: int, stops: Sequence[int], at_stop: Stop) -> None:
         footage = self._footage
-        end = footage.scan.pictures[-1] if way > 0 else 0
+        end = footage.scan.picture(self._within[-1] if way > 0 else self._within[0])
+        stage = "tracking" if way > 0 else "tracking backwards"
         for stop, next_stop in zip(stops, [*stops[1:], end], strict=False):
             at_stop(stop)
             for step in self._steps(stop, next_stop, way):
                 if not self._active:
                     break
                 self._advance(step, way)
-                done = step[-1] if way > 0 else footage.length - step[-1]
-                footage.progress(Event("tracking", done, footage.length))
+                footage.progress(Event(stage, abs(step[-1] - stops[0]), abs(end - stops[0])))
 
     def _steps(self, first: int, last: int, way: int) -> Iterator[list[int]]:
         """Pictures to advance by. Steps overlap by one, and a cut is a step of its own."""

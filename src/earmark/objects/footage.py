@@ -14,6 +14,7 @@ from earmark.core.rle import Image, Size
 from earmark.media.frames import FrameCache, Frames
 from earmark.media.scan import Scan, scan
 from earmark.media.source import Video
+from earmark.pace import HEARTBEAT
 from earmark.protocols import Event, Progress, Store
 
 KEYFRAME_SECONDS = 1.0
@@ -45,7 +46,8 @@ class Footage:
         self.fps = self.video.fps
         self._cache = FrameCache(self.video, self.size, self.held)
         code = code_of("earmark.media.video", __name__)
-        self.memo = Memo(self.store, key_of(self.video.digest, self.size, self.fps, code))
+        scope = key_of(self.video.digest, self.size, self.fps, code)
+        self.memo = Memo(self.store, scope, partial(self.progress, HEARTBEAT))
 
     @cached_property
     def scan(self) -> Scan:

@@ -11,11 +11,12 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 
-from earmark.studio.visitors import COOKIE, Visitor, Visitors
+from earmark.studio.visitors import Visitor, Visitors, cookie_for
 
 _API = "/gradio_api/"
 _UPLOAD, _EVENT, _FILE = _API + "upload", _API + "queue/join", _API + "file="
 _READS = tuple(_API + name for name in ("queue/data", "upload_progress", "heartbeat/", "info"))
+_RESTARTS = _API + "app_id"  # changes when the server does, and says nothing of anyone
 _EVENT_BYTES = 1_000_000
 _FORM_BYTES = 10_000  # what a form adds to its file
 _HEADERS = {
@@ -45,7 +46,8 @@ class Guard:
     ) -> Response:
         if refusal := self._refuse_stranger(request):
             return refusal
-        path, token = request.scope["path"], request.cookies.get(COOKIE)
+        cookie = cookie_for(request.headers.get("host", ""))
+        path, token = request.scope["path"], request.cookies.get(cookie)
         if path == "/" and not self.visitors.find(token):
             token = self.visitors.admit()
         visitor = request.state.visitor = self.visitors.find(token)
@@ -57,7 +59,7 @@ class Guard:
             visitor.uploads.update(json.loads(body))
             response = Response(body, media_type="application/json")
         if path == "/" and token:
-            response.set_cookie(COOKIE, token, httponly=True, samesite="lax")
+            response.set_cookie(cookie, token, httponly=True, samesite="lax")
         response.headers.update(_HEADERS)
         return response
 
@@ -79,7 +81,7 @@ class Guard:
     ) -> Response | None:
         """Only the routes that the page uses are open, and only to a visitor's own files."""
         reading = request.method in ("GET", "HEAD")
-        if reading and not path.startswith((_API, "/mine/")):
+        if reading and (path == _RESTARTS or not path.startswith((_API, "/mine/"))):
             return None
         if visitor is None:
             return PlainTextResponse("This visit has ended. Reload the page.", 403)

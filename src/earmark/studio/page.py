@@ -10,16 +10,16 @@ from typing import Any, TypeAlias
 
 import gradio as gr
 
-from earmark import editing
-from earmark.core.prompt import Click, Prompt
 from earmark.errors import Cancelled, EarmarkError, InputError
-from earmark.exports import EXPORTS
+from earmark.media.audio import is_only_sound
 from earmark.protocols import Progress
 from earmark.result import Result
 from earmark.studio import views
+from earmark.studio.actions import act
+from earmark.studio.export_form import ExportForm
 from earmark.studio.jobs import BackgroundJob
-from earmark.studio.visitors import COOKIE, Visitor, Visitors
-from earmark.studio.workspace import SAVED_RESULT, Workspace
+from earmark.studio.visitors import Visitor, Visitors, cookie_for
+from earmark.studio.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ THEME = gr.themes.Base(primary_hue="pink", font=["system-ui"], font_mono=["ui-mo
 _DEMO = Path(str(files("earmark") / "data" / "demo" / "clip.mp4"))
 _DEMO_SENTENCE = "the person walking to the right"
 _TITLE = "<h1>earmark</h1><p>Say what you mean in a video, and get its masks on every frame.</p>"
-# player.js turns buttons and clicks into "earmark" events, and this hands them to `Page.act`.
+# The scripts turn buttons and clicks into "earmark" events, and this hands them to `Page.act`.
 _RELAY = "document.addEventListener('earmark', (event) => trigger('click', event.detail));"
 # Folders on the server mean nothing to a visitor.
 _SERVER_FOLDER = re.compile(r"\S*earmark-studio-\S*[/\\]")
@@ -47,10 +47,22 @@ class Page:
     def _lay_out(self) -> None:
         html = partial(gr.HTML, js_on_load=None, apply_default_css=False)
         self.relay = html(_TITLE, elem_id="title", js_on_load=_RELAY)
-        with gr.Row():
-            with gr.Column(scale=1, min_width=300):
-                self.upload = gr.File(label="Video, or saved result", height=130, elem_id="open")
-                self.demo = gr.Button("Use the demo clip", size="md")
+        with gr.Row(elem_id="columns"):
+            with gr.Column(elem_id="answer", min_width=0):
+                with gr.Row(elem_id="question"):
+                    self.sentence = gr.Textbox(
+                        label="Say what you mean",
+                        placeholder=f"Say what you mean, such as “{_DEMO_SENTENCE}”",
+                        container=False,
+                        max_lines=1,
+                        min_width=0,
+                        elem_id="sentence",
+                    )
+                    self.find = gr.Button("Find", variant="primary", size="md", scale=0)
+                    self.cancel = gr.Button("Cancel", interactive=False, size="md", scale=0)
+                self.status = html(elem_id="status")
+                self.verdict, self.player = html(elem_id="verdict"), html(elem_id="player")
+            with gr.Column(elem_id="sources", min_width=0):
                 self.voice = gr.Audio(
                     label="Say it, or upload a voice note",
                     sources=["microphone", "upload"],
@@ -59,26 +71,17 @@ class Page:
                     buttons=[],
                     elem_id="voice",
                 )
-                self.sentence = gr.Textbox(label="Or type it", placeholder=_DEMO_SENTENCE)
-                with gr.Row():
-                    self.find = gr.Button("Find", variant="primary", min_width=100)
-                    self.cancel = gr.Button("Cancel", interactive=False, min_width=100)
-            with gr.Column(scale=3, min_width=300, elem_id="answer"):
-                self.status = html(elem_id="status")
-                self.first_mask = html(elem_id="first-mask")
-                self.verdict, self.player = html(elem_id="verdict"), html(elem_id="player")
+                self.upload = gr.File(label="Video, or saved result", height=130, elem_id="open")
+                self.demo = gr.Button("Use the demo clip", size="md")
+            with gr.Column(elem_id="more", min_width=0):
                 self.details = html(elem_id="details")
-                with gr.Row(visible=False, elem_id="saving") as self.saving:
-                    formats = [*EXPORTS, ("saved result, to open again", SAVED_RESULT)]
-                    self.format = gr.Dropdown(formats, value=EXPORTS[0], label="Format")
-                    self.scope = gr.Radio(["this", "all"], value="this", label="Queries")
-                    self.export = gr.Button("Export", scale=0)
+                self.form = ExportForm()
                 self.download = html(elem_id="download")
 
     def _connect(self) -> None:
-        shown = [self.status, self.first_mask, self.verdict, self.player, self.details]
-        shown += [self.saving, self.download, self.upload, self.voice, self.sentence]
-        shown += [self.find, self.cancel]
+        form = self.form
+        shown = [self.status, self.verdict, self.player, self.details, self.download, *form.parts]
+        shown += [self.upload, self.voice, self.sentence, self.find, self.cancel]
         on = partial(
             gr.on,
             outputs=shown,
@@ -86,66 +89,74 @@ class Page:
             concurrency_limit=None,
             api_visibility="undocumented",
         )
-        on(self.blocks.load, self.arrive)
-        on(self.upload.upload, self.open, self.upload)
-        on(self.demo.click, self.open_demo)
-        on([self.voice.stop_recording, self.voice.upload], self.hear, self.voice)
-        on([self.find.click, self.sentence.submit], self.ask, self.sentence)
-        on(self.relay.click, self.act, trigger_mode="multiple")
-        on(self.export.click, self.write_export, [self.format, self.scope])
+        on(self.blocks.load, self.arrive, form.format)
+        on(self.upload.upload, self.open, [self.upload, form.format])
+        on(self.demo.click, self.open_demo, form.format)
+        on([self.voice.stop_recording, self.voice.upload], self.hear, [self.voice, form.format])
+        on([self.find.click, self.sentence.submit], self.ask, [self.sentence, form.format])
+        on(self.relay.click, self.act, form.format, trigger_mode="multiple")
+        on(form.format.change, self.choose_format, form.format)
+        on(form.button.click, self.export, [form.format, form.queries, *form.options.values()])
         on(self.cancel.click, self.stop, outputs=None)
 
-    def arrive(self, request: gr.Request) -> Updates:
+    def arrive(self, chosen: str, request: gr.Request) -> Updates:
         workspace = self._visitor(request).workspace
-        yield self._everything(workspace)
-        if workspace.job and not workspace.job.is_done(0):
-            yield from self._watch(workspace, workspace.job)
+        yield self._everything(workspace, chosen)
+        if workspace.job and not workspace.job.is_over(0):
+            yield from self._watch(workspace, workspace.job, chosen)
         elif self._opened and not workspace.result:
-            yield from self._run(workspace, partial(workspace.resume, self._opened))
+            yield from self._run(workspace, partial(workspace.resume, self._opened), chosen)
 
-    def open(self, path: str, request: gr.Request) -> Updates:
+    def open(self, path: str, chosen: str, request: gr.Request) -> Updates:
+        """Whatever is dropped on the page comes here, voice notes too."""
         visitor = self._visitor(request)
-        yield from self._run(visitor.workspace, partial(visitor.workspace.open, Path(path)))
+        work = visitor.workspace.hear if is_only_sound(Path(path)) else visitor.workspace.open
+        yield from self._run(visitor.workspace, partial(work, Path(path)), chosen)
         self._visitors.discard(visitor, path)
         yield {self.upload: None}
 
-    def open_demo(self, request: gr.Request) -> Updates:
+    def open_demo(self, chosen: str, request: gr.Request) -> Updates:
         workspace = self._visitor(request).workspace
-        yield {self.sentence: _DEMO_SENTENCE}
-        yield from self._run(workspace, partial(workspace.open, _DEMO))
+        yield from self._run(workspace, partial(workspace.open, _DEMO), chosen)
+        if not workspace.waiting:
+            yield {self.sentence: _DEMO_SENTENCE}
 
-    def hear(self, path: str | None, request: gr.Request) -> Updates:
-        workspace = self._visitor(request).workspace
+    def hear(self, path: str | None, chosen: str, request: gr.Request) -> Updates:
+        visitor = self._visitor(request)
         if path:
-            yield from self._run(workspace, partial(workspace.hear, Path(path)))
+            work = partial(visitor.workspace.hear, Path(path))
+            yield from self._run(visitor.workspace, work, chosen)
+            self._visitors.discard(visitor, path)
         yield {self.voice: None}  # ready to record again
 
-    def ask(self, sentence: str, request: gr.Request) -> Updates:
+    def ask(self, sentence: str, chosen: str, request: gr.Request) -> Updates:
         workspace = self._visitor(request).workspace
-        yield from self._run(workspace, partial(workspace.ask, sentence))
+        yield from self._run(workspace, partial(workspace.ask, sentence), chosen)
 
-    def write_export(self, name: str, scope: str, request: gr.Request) -> Updates:
+    def act(self, chosen: str, event: gr.EventData, request: gr.Request) -> Updates:
         workspace = self._visitor(request).workspace
-        yield from self._run(
-            workspace, partial(workspace.export, name, scope == "all"), self.download
-        )
+        yield from self._run(workspace, partial(act, workspace, event._data), chosen)
 
-    def act(self, event: gr.EventData, request: gr.Request) -> Updates:
+    def choose_format(self, chosen: str, request: gr.Request) -> dict[Any, Any]:
+        return self.form.for_format(self._visitor(request).workspace, chosen)
+
+    def export(self, request: gr.Request, name: str, queries: list[int], *values: Any) -> Updates:
         workspace = self._visitor(request).workspace
-        yield from self._run(workspace, partial(_act, workspace, event._data))
+        options = self.form.chosen(name, values)
+        yield from self._run(workspace, partial(workspace.export, name, queries, **options), None)
 
     def stop(self, request: gr.Request) -> None:
-        if job := self._visitor(request).workspace.job:
+        if (job := self._visitor(request).workspace.job) and not job.is_done(0):
             job.cancel()
 
     def _visitor(self, request: gr.Request) -> Visitor:
-        visitor = self._visitors.find(request.cookies.get(COOKIE))
+        visitor = self._visitors.find(request.cookies.get(cookie_for(request.headers["host"])))
         if visitor is None:
             raise gr.Error("This visit has ended. Reload the page.", print_exception=False)
         return visitor
 
     def _run(
-        self, workspace: Workspace, work: Callable[[Progress], object], panel: Any = None
+        self, workspace: Workspace, work: Callable[[Progress], object], chosen: str | None
     ) -> Updates:
         try:
             job = workspace.start(work)
@@ -153,23 +164,26 @@ class Page:
             gr.Warning(str(error))
             yield gr.skip()
         else:
-            yield from self._watch(workspace, job, panel)
+            yield from self._watch(workspace, job, chosen)
 
-    def _watch(self, workspace: Workspace, job: BackgroundJob, panel: Any = None) -> Updates:
-        """Show a job's progress in `panel`, and then its outcome."""
-        panel = panel or self.status
-        previewed = None
-        while not job.is_done():
-            updates = {panel: views.working(job)} | self._busy(True)
-            if (preview := job.preview) and preview is not previewed:
-                updates[self.first_mask], previewed = views.first_mask(*preview), preview
-            yield updates
-        updates = self._everything(workspace)
-        error = job.outcome.exception()
+    def _watch(self, workspace: Workspace, job: BackgroundJob, chosen: str | None) -> Updates:
+        """Show a job's progress and then its outcome. `chosen` is the form's format.
+
+        An export gives None: it reports beside the form, and leaves the form as it was filled in.
+        """
+        panel, shown = self.status if chosen else self.download, None
+        while not job.is_over():
+            if shown != (shown := views.working(job)):
+                yield {panel: shown} | self._busy(True)
+            else:
+                yield gr.skip()  # so that a page that has gone is noticed
+        updates = self._everything(workspace, chosen)
+        error = Cancelled() if job.is_cancelled else job.outcome.exception()
         if isinstance(error, Cancelled):
             updates[panel] += views.messages(notes=["Cancelled."])
         else:
-            updates[panel] += views.messages([_explain(error)] if error else [], job.warnings)
+            notes = [_SERVER_FOLDER.sub("", n) for n in job.warnings if "see exports/" not in n]
+            updates[panel] += views.messages([_explain(error)] if error else [], notes)
         if not error and isinstance(transcript := job.outcome.result(), str):
             updates[self.sentence] = transcript
         yield updates
@@ -180,39 +194,16 @@ class Page:
             self.cancel: gr.update(interactive=busy),
         }
 
-    def _everything(self, workspace: Workspace) -> dict[Any, Any]:
-        return self._busy(False) | {
-            self.status: "",
-            self.first_mask: "",
+    def _everything(self, workspace: Workspace, chosen: str | None) -> dict[Any, Any]:
+        return {
+            **self._busy(False),
+            **(self.form.for_format(workspace, chosen) if chosen else {}),
+            self.status: views.question(workspace),
             self.verdict: views.verdict(workspace),
             self.player: views.player(workspace),
             self.details: views.details(workspace),
-            self.saving: gr.update(visible=workspace.answer is not None),
             self.download: views.download(workspace),
         }
-
-
-def _act(workspace: Workspace, asked: dict[str, Any], progress: Progress) -> None:
-    """Carry out a button in the answer or in the player."""
-    workspace.check_showing(asked["revision"])
-    clicks = tuple(Click(float(x), float(y), bool(on)) for x, y, on in asked.get("clicks", ()))
-    match asked["action"]:
-        case "show":
-            workspace.show(int(asked["value"]))
-        case "choose":
-            workspace.edit(editing.choose_candidate, asked["value"])
-        case "keep":
-            workspace.edit(editing.keep_match)
-        case "remove":
-            workspace.edit(editing.remove_instance, int(asked["value"]))
-        case "undo":
-            workspace.edit(editing.undo)
-        case "add":
-            prompt = Prompt(int(asked["frame"]), clicks=clicks)
-            workspace.retrack(editing.add_instance, prompt, progress=progress)
-        case "refine":
-            how = {"instance": asked["instance"], "onward": bool(asked["onward"])}
-            workspace.retrack(editing.refine, int(asked["frame"]), clicks, progress=progress, **how)
 
 
 def _explain(error: BaseException) -> str:

@@ -1,22 +1,26 @@
 """What the browser plays: a small copy of the video, and masks as outlines to draw over it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from earmark.core import rle
-from earmark.core.rle import Size
+from earmark.core.rle import Image, Size
 from earmark.core.track import Track
 from earmark.core.video_info import VideoInfo
 from earmark.exports import encode
 from earmark.exports.job import ExportJob
-from earmark.media.video import Video
+from earmark.media.source import TimeRange, Video
+from earmark.media.videofile import VideoFile
+from earmark.pace import Pace
 from earmark.protocols import Event, Progress
 from earmark.result import Result
 
 SIDE = 960
+_COPY = "a copy for the player"
 CHUNK = 50  # frames of outlines in one reply
 
 # Frequent key frames, since correcting means stepping about.
@@ -28,6 +32,19 @@ class Playable:
     path: Path
     starts: list[float]  # each frame's start on the player's clock, then the last one's end
 
+    def frame(self, number: int) -> Image:
+        return next(self._video.frames(number, number + 1))
+
+    @cached_property
+    def _video(self) -> Video:
+        video = VideoFile(self.path, TimeRange())
+        video.recall(self.starts[:-1])
+        return video
+
+
+def paced(progress: Progress) -> Pace:
+    return Pace(progress, [("reading the video", 1), (f"writing {_COPY}", 3)])
+
 
 def survey(footage: Video, progress: Progress) -> VideoInfo:
     """`footage.info()`, with the decoding that it needs reported, so that it can be cancelled."""
@@ -37,13 +54,11 @@ def survey(footage: Video, progress: Progress) -> VideoInfo:
 
 
 def write(result: Result, path: Path, progress: Progress) -> Playable:
-    job = ExportJob(
-        result.findings, result.footage, progress=progress, name="a copy for the player"
-    )
+    job = ExportJob(result.findings, result.footage, progress=progress, name=_COPY)
     images = result.footage.frames(size=shown_size(result.video.size))
     encode.write_video(job, path, _SEEKABLE, job.counted(images))
     timing = encode.Timing.of(job)
-    return Playable(path, [round(float(stamp * timing.tick), 4) for stamp in timing.stamps])
+    return Playable(path, [round(float(stamp * timing.tick), 7) for stamp in timing.stamps])
 
 
 def shown_size(size: Size) -> Size:
@@ -55,14 +70,15 @@ def shown_size(size: Size) -> Size:
 def outlines(track: Track, chunk: int) -> list[list[str]]:
     """For each frame of the chunk, an SVG path per instance, in the frame's own pixels."""
     frames = range(chunk * CHUNK, min((chunk + 1) * CHUNK, track.length))
-    return [[_path(i.masks.get(frame), track.size) for i in track.instances] for frame in frames]
+    return [[path_of(i.masks.get(frame), track.size) for i in track.instances] for frame in frames]
 
 
-def _path(runs: str | None, size: Size) -> str:
+def path_of(runs: str | None, size: Size) -> str:
     if runs is None:
         return ""
-    mask = rle.decode(runs, size).view(np.uint8)
-    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    x0, y0, x1, y1 = map(int, rle.box(runs, size))
+    mask = rle.decode(runs, size)[y0 : y1 + 1, x0 : x1 + 1].view(np.uint8)
+    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(x0, y0))
     tolerance = 0.5 * max(size) / SIDE
     rings = (cv2.approxPolyDP(contour, tolerance, True).ravel() for contour in contours)
     return "".join(f"M{' '.join(map(str, ring.tolist()))}z" for ring in rings)

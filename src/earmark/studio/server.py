@@ -1,4 +1,4 @@
-"""The web server: Gradio's page, and the routes by which a visitor gets their own files."""
+"""The web server: Gradio's page and earmark's routes, behind the guard."""
 
 import asyncio
 import os
@@ -11,20 +11,17 @@ from pathlib import Path
 
 import gradio as gr
 import uvicorn
-from fastapi import APIRouter, FastAPI, HTTPException, Request
-from fastapi.responses import FileResponse
+from fastapi import FastAPI
 
 from earmark.api import Earmark
 from earmark.errors import InputError
 from earmark.result import Result
-from earmark.studio import page, playback
+from earmark.studio import page, routes
 from earmark.studio.guard import Guard, is_loopback
 from earmark.studio.visitors import Visitors
 
 _STATIC = Path(__file__).parent / "static"
-_PRIVATE = {"Cache-Control": "private, no-cache"}
-
-mine = APIRouter(prefix="/mine")
+_SCRIPTS = ("masks.js", "player.js", "page.js")
 
 
 @dataclass(frozen=True)
@@ -34,42 +31,6 @@ class Options:
     password: str | None = None
     upload_mb: int = 2000
     opened: Result | None = None  # what every visitor starts with
-
-
-@mine.get("/video/{name}")
-def video(request: Request, name: str) -> FileResponse:
-    return FileResponse(_playable(request, name).path, headers=_PRIVATE)
-
-
-@mine.get("/starts/{name}")
-def starts(request: Request, name: str) -> list[float]:
-    return _playable(request, name).starts
-
-
-@mine.get("/outlines/{revision}/{track}/{chunk}")
-def outlines(request: Request, revision: str, track: int, chunk: int) -> list[list[str]]:
-    """Track 0 is the answer's, and the candidates' follow."""
-    workspace = request.state.visitor.workspace
-    answer = workspace.answer if revision == workspace.revision else None
-    tracks = [answer.match, *(c.track for c in answer.reasons.candidates)] if answer else []
-    if not (0 <= track < len(tracks) and chunk >= 0):
-        raise HTTPException(404)
-    return playback.outlines(tracks[track], chunk)
-
-
-@mine.get("/download/{name}")
-def download(request: Request, name: str) -> FileResponse:
-    path = request.state.visitor.workspace.download
-    if path is None or path.name != name:
-        raise HTTPException(404)
-    return FileResponse(path, filename=name, headers=_PRIVATE)
-
-
-def _playable(request: Request, name: str) -> playback.Playable:
-    playable = request.state.visitor.workspace.playable
-    if playable is None or playable.path.parent.name != name:
-        raise HTTPException(404)
-    return playable
 
 
 def build(engine: Earmark, options: Options) -> FastAPI:
@@ -96,8 +57,9 @@ def build(engine: Earmark, options: Options) -> FastAPI:
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
     app.state.visitors = visitors
-    app.include_router(mine)
+    app.include_router(routes.mine)
     app.middleware("http")(Guard(visitors, options.password, options.upload_mb * 10**6))
+    scripts = "\n".join((_STATIC / name).read_text("utf-8") for name in _SCRIPTS)
     return gr.mount_gradio_app(
         app,
         page.Page(visitors, options.opened).blocks,
@@ -105,7 +67,7 @@ def build(engine: Earmark, options: Options) -> FastAPI:
         server_name=options.host,
         theme=page.THEME,
         css_paths=_STATIC / "page.css",
-        head=f"<script>{(_STATIC / 'player.js').read_text(encoding='utf-8')}</script>",
+        head=f"<script>(() => {{{scripts}}})();</script>",
         favicon_path=str(_STATIC / "icon.svg"),
         max_file_size=options.upload_mb * 10**6,
         footer_links=[],

@@ -4,13 +4,13 @@ import base64
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-import cv2
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from earmark.core.rle import Image, Mask
+from earmark import editing
+from earmark.core.answer import Answer
 from earmark.core.track import Instance, stretches
 from earmark.exports.coverage import LOW_CONFIDENCE
-from earmark.exports.draw import COLOURS, overlay
+from earmark.exports.draw import COLOURS
 from earmark.studio import playback
 from earmark.studio.jobs import BackgroundJob
 from earmark.studio.workspace import Workspace
@@ -18,6 +18,10 @@ from earmark.studio.workspace import Workspace
 
 def unsure(instance: Instance) -> list[tuple[int, int]]:
     return stretches(f for f, value in instance.confidence.items() if value < LOW_CONFIDENCE)
+
+
+def title(answer: Answer) -> str:
+    return answer.name or (answer.text if answer.reasons.understood else f"object {answer.id}")
 
 
 _COLOURS = [f"rgb{colour}" for colour in COLOURS]
@@ -28,7 +32,7 @@ _pages = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_pages.globals.update(unsure=unsure, colours=_COLOURS)
+_pages.globals.update(unsure=unsure, title=title, colours=_COLOURS)
 
 
 def _render(template: str, /, **values: object) -> str:
@@ -36,8 +40,7 @@ def _render(template: str, /, **values: object) -> str:
 
 
 def verdict(workspace: Workspace) -> str:
-    answers = workspace.result.answers if workspace.result else ()
-    return _render("verdict", answers=answers, answer=workspace.answer)
+    return _render("verdict", answers=workspace.answers, answer=workspace.answer)
 
 
 def player(workspace: Workspace) -> str:
@@ -62,24 +65,27 @@ def player(workspace: Workspace) -> str:
 
 
 def details(workspace: Workspace) -> str:
-    return _render("details", answer=workspace.answer) if workspace.answer else ""
+    if not (answer := workspace.answer):
+        return ""
+    others = editing.other_objects(answer)
+    return _render("details", answer=answer, others=others, revision=workspace.revision)
+
+
+def question(workspace: Workspace) -> str:
+    return _render("question", name=workspace.waiting.name) if workspace.waiting else ""
 
 
 def download(workspace: Workspace) -> str:
-    if workspace.download is None:
+    if not (workspace.download and workspace.result and workspace.playable):
         return ""
-    return _render("download", name=workspace.download.name, size=workspace.download.stat().st_size)
+    # The report has the source's times, and an export's clock begins near 0.
+    offset = workspace.result.video.times[0] - workspace.playable.starts[0]
+    return _render("download", download=workspace.download, offset=offset)
 
 
 def working(job: BackgroundJob) -> str:
-    return _render("working", event=job.event)
-
-
-def first_mask(image: Image, mask: Mask) -> str:
-    height, width = playback.shown_size((image.shape[0], image.shape[1]))
-    picture = cv2.resize(overlay(image, [mask]), (width, height), interpolation=cv2.INTER_AREA)
-    jpeg = cv2.imencode(".jpg", picture[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 80])[1]
-    return _render("first_mask", jpeg=base64.b64encode(jpeg.data).decode())
+    found = [base64.b64encode(jpeg).decode() for jpeg in job.found]
+    return _render("working", event=job.event, share=job.share, found=found)
 
 
 def messages(errors: Sequence[str] = (), notes: Iterable[str] = ()) -> str:

@@ -9,8 +9,13 @@ from pathlib import Path
 from earmark.api import Earmark
 from earmark.studio.workspace import Workspace
 
-COOKIE = "earmark-visitor"
 IDLE_SECONDS = 4 * 3600
+
+
+def cookie_for(host: str) -> str:
+    """Browsers share cookies among a host's ports, so each port's has a name of its own."""
+    port = host.rpartition(":")[2]
+    return f"earmark-visitor-{port if port.isdecimal() else 0}"
 
 
 @dataclass

@@ -8,6 +8,8 @@ import numpy as np
 from earmark.core import identity
 from earmark.core.answer import Check, State
 from earmark.core.choice import ALL, Choice, ChoiceWeights, Evidence, Sheet, choose
+from earmark.core.constraints import Verdict
+from earmark.core.correction import Correction, at_other_times
 from earmark.core.query import Query
 from earmark.core.track import Instance
 from earmark.evidence.gather import gather, sheet_of
@@ -85,6 +87,30 @@ class Chooser:
     def excepted(self, scene: Scene, query: Query, ranking: str = ALL) -> list[Instance]:
         exceptions = [self._branch(scene, each, ranking, (), ()) for each in query.without]
         return [t.instance for b in exceptions if b and b.fit >= THERE for t in b.things]
+
+    def throughout(
+        self, scene: Scene, query: Query, branches: Sequence[Branch], ranking: str = ALL
+    ) -> Correction:
+        """The chosen objects, and those that fit at other times, as in other shots."""
+        chosen = Correction(scene.track(instances_of(branches)))
+        if len(branches) != 1 or query.without:
+            return chosen
+        (branch,) = branches
+        things, sheet = branch.subject.objects, branch.sheet
+        position = {thing.instance.digest: n for n, thing in enumerate(things)}
+
+        def verdicts(here: Sequence[Instance]) -> list[Verdict]:
+            numbers = [position[instance.digest] for instance in here]
+            choice = choose(sheet, self.weights, ranking, np.isin(range(sheet.count), numbers))
+            scores, fits = choice.scores[numbers], choice.fits[numbers]
+            sure = [m["motion.fit"][numbers] > 0.5 for m in choice.measures if "motion.fit" in m]
+            met = np.all([fits >= FAILS, *sure], 0) & bool(sure)
+            shares = np.exp(scores - scores.max(initial=-np.inf))
+            return [Verdict(*each) for each in zip(shares, met, fits < FAILS, strict=True)]
+
+        ranked = [things[n].instance for n in np.argsort(-branch.choice.described, kind="stable")]
+        query, shots = branch.subject.query, scene.scan.shots
+        return at_other_times(query, chosen, ranked, verdicts, shots, scene.fps)
 
     def about(self, scene: Scene, query: Query, instances: Sequence[Instance]) -> Branch:
         """The evidence about given objects, which need not be the table's."""

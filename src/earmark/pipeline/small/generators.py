@@ -7,7 +7,7 @@ from earmark.objects.lookup import table_for
 from earmark.objects.scene import Scene
 from earmark.objects.scene_features import SceneFeatures
 from earmark.pipeline.roles import Proposal
-from earmark.pipeline.small.chooser import Chooser, instances_of
+from earmark.pipeline.small.chooser import Chooser
 
 _PLACES = ("prominence.", "side.", "middle.", "depth.", "rank.", "implied rank.")
 _PATHS = ("motion.", "implied motion.")
@@ -49,8 +49,9 @@ class FromEvidence:
         features = SceneFeatures(self.chooser.models, scene)
         tables = [table_for(features, branch) for branch in query.branches]
         objects = tuple(each.instance for table in tables for each in table.objects)
+        branches = self.chooser.branches(scene, query, self.name)
         return Proposal(
-            instances_of(self.chooser.branches(scene, query, self.name)),
+            self.chooser.throughout(scene, query, branches, self.name).track.instances,
             lookalikes=objects,
             objects=objects,
             notes=tuple(note for table in tables for note in table.notes),
