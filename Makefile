@@ -8,7 +8,7 @@ BENCH ?= bench
 demo: .venv/.base
 	$(BIN)/earmark demo
 
-test: .venv/.dev
+test: .venv/.dev .venv/readers/.ready
 	$(BIN)/pytest
 
 lint: .venv/.dev
@@ -25,9 +25,16 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/.base: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install -c constraints.txt -e .
+	$(BIN)/python install.py -c constraints.txt -e .
 	touch $@
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install -c constraints.txt -e ".[dev,ray,studio]"
+	$(BIN)/python install.py -c constraints.txt -e ".[dev,ray,studio]"
+	touch $@
+
+# The tests read exports back with these. They need another OpenCV, so they live apart.
+.venv/readers/.ready: | $(BIN)/python
+	$(PYTHON) -m venv .venv/readers
+	.venv/readers/bin/python -m pip install -q datumaro pycocotools scipy tabulate tqdm
+	.venv/readers/bin/python -m pip install -q --no-deps trackeval
 	touch $@

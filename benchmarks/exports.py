@@ -6,6 +6,7 @@ The clip is the demo's, enlarged and played back and forth, with sound. The targ
 ellipse that covers a tenth of the frame and moves across it. An export is timed from the saved
 result to the finished file.
 The re-encode decodes and encodes with the same encoder and settings, and does nothing else.
+Exports with a soft edge are also timed with the matting, which `matting.py` measures, left out.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import time
 from fractions import Fraction
 from importlib.resources import files
 from pathlib import Path
+from unittest.mock import patch
 
 import av
 import cv2
@@ -28,6 +30,8 @@ from earmark.core import rle
 from earmark.core.answer import Answer, Findings
 from earmark.core.track import Instance, Track
 from earmark.exports.encode import H264, PRORES, VP9, Codec
+from earmark.exports.matting import Cutout, Matting
+from earmark.exports.stencil import Stencil
 from earmark.media.video import open_video
 
 FPS = 24
@@ -39,9 +43,38 @@ CODECS = {
     "prores": PRORES,
     "webm": VP9,
     "crop": H264,
+    "crop 9:16": H264,
+    "replace colour": H264,
+    "replace video": H264,
+    "replace blur": H264,
+    "clips": H264,
     "blur": H264,
     "blur-others": H264,
 }
+
+
+def options_of(name, folder):
+    return {
+        "crop 9:16": {"aspect": "9:16"},
+        "replace colour": {"background": "green"},
+        "replace video": {"background": str(folder / "clip.mp4")},
+        "replace blur": {"background": "blur"},
+    }.get(name, {})
+
+
+def export(folder, name):
+    exports.export_saved(
+        folder, name.split()[:1], options=exports.Options(**options_of(name, folder))
+    )
+
+
+def export_hard_edged(folder, name):
+    def cut(matting, image, runs):
+        stencil = Stencil.of_runs(runs, image.shape[:2], 0)
+        return Cutout(stencil.where, stencil.pixels, image[stencil.where])
+
+    with patch.object(Matting, "cut", cut):
+        export(folder, name)
 
 
 def make_result(folder, count, height):
@@ -95,8 +128,9 @@ def seconds(work, *arguments):
 
 
 def peak_megabytes(folder, name):
-    script = "import sys, earmark.exports as e; e.export_saved(sys.argv[1], sys.argv[2:])"
-    process, peak = psutil.Popen([sys.executable, "-c", script, folder, name]), 0
+    script = "import earmark.exports as e; e.export_saved({!r}, {!r}, options=e.Options(**{!r}))"
+    script = script.format(str(folder), name.split()[:1], options_of(name, folder))
+    process, peak = psutil.Popen([sys.executable, "-c", script]), 0
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.01)
@@ -119,19 +153,21 @@ def main():
         lengths = count, LONGER * count
         small = [make_result(Path(scratch, str(n)), n, options.height // 4 * 2) for n in lengths]
         print(f"Time: {count} frames at {options.height}p. Memory: at half that height.\n")
-        print(f"| Export | Seconds | Re-encode | Ratio | MB, {count} frames | MB, {lengths[1]} |")
-        print("|---|---|---|---|---|---|")
+        print("| Export | Seconds | Re-encode | Ratio | Matting aside", end="")
+        print(f" | MB, {count} frames | MB, {lengths[1]} |\n|---|---|---|---|---|---|---|")
         for name in options.names:
-            pairs = [
+            is_matted = "choke" in exports.catalogue.find(name.split()[0]).options
+            rounds = [
                 (
-                    seconds(exports.export_saved, timed, [name]),
+                    seconds(export, timed, name),
+                    seconds(export_hard_edged, timed, name) if is_matted else 0,
                     seconds(reencode, timed, CODECS[name]),
                 )
                 for _ in range(options.repeats)
             ]
-            ours, plain = np.min(pairs, axis=0)
+            ours, hard, plain = np.min(rounds, axis=0)
             short, long = (peak_megabytes(folder, name) for folder in small)
-            times = f"{ours:.2f} | {plain:.2f} | {ours / plain:.2f}"
+            times = f"{ours:.2f} | {plain:.2f} | {ours / plain:.2f} | {(hard or ours) / plain:.2f}"
             print(f"| {name} | {times} | {short:.0f} | {long:.0f} |", flush=True)
 
 

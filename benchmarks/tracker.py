@@ -1,12 +1,12 @@
 """The tracker's quality and time on the tracker clips: tracker.py BENCH [TRACKER...].
 
-A tracker is one of earmark's qualities, `stock` or `stock-512`. Stock's masks take half an hour to
-compute, so they are kept, and its time is measured by targets.py.
+A tracker is one of earmark's qualities, `stock`, `stock-512`, or `large`. Stock's masks take
+half an hour to compute, so they are kept, and its time is measured by targets.py.
 """
 
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,12 +14,18 @@ from clips import SETS, read_frames
 from timing import heading, row
 
 import earmark
+from earmark.config import PRESETS, load_settings
 from earmark.core import rle
 from earmark.core.metrics import j_and_f
 from earmark.media.video import open_frames
+from earmark.models.hub import Checkpoint
+from earmark.models.runtime import Runtime
+from earmark.models.sam import SamTracker
+from earmark.models.sam.effort import Effort
+from earmark.pipeline.presets import assemble
 
 PEERS = {"easy": ("stock", "stock-512"), "look-alike": ("stock-512",)}
-QUALITIES = ("fast", "balanced", "best")
+QUALITIES = ("fast", "balanced", "best", "large")
 
 
 @dataclass(frozen=True)
@@ -38,12 +44,21 @@ def score(clip, masks):
         yield Scored(100 * j.mean(), 50 * (j + f).mean(), (j >= 0.5).mean() >= 0.9, clip.check)
 
 
+def engine_for(quality):
+    """`large` is the gpu preset's checkpoint at `balanced`, not quantised, as a GPU runs it."""
+    if quality != "large":
+        return earmark.Earmark(cache=False, quality=quality)
+    checkpoint = Checkpoint(PRESETS["gpu"]["models"]["tracker"]["name"])
+    tracker = SamTracker(checkpoint, Runtime(), Effort(precision="float"))
+    return earmark.Earmark(cache=False, parts=replace(assemble(load_settings()), tracker=tracker))
+
+
 def ours(bench, name, quality):
     """Each object's scores, and the seconds per object and frame.
 
     Easy objects are tracked one at a time, and a clip's look-alikes together.
     """
-    engine, clips = earmark.Earmark(cache=False, quality=quality), list(SETS[name](bench))
+    engine, clips = engine_for(quality), list(SETS[name](bench))
 
     def track(clip, length=None):
         prompts = [earmark.Prompt(mask=rle.encode(true[0])) for true in clip.truth]
@@ -89,7 +104,10 @@ if __name__ == "__main__":
     heading("Clips", "Tracker", "J", "J&F", "Held", "ms an object and frame")
     for name in SETS:
         for tracker in (*PEERS[name], *QUALITIES):
-            if sys.argv[2:] and tracker not in sys.argv[2:]:
+            if (sys.argv[2:] and tracker not in sys.argv[2:]) or (name, tracker) == (
+                "easy",
+                "large",
+            ):
                 continue
             if tracker in QUALITIES:
                 scores, each = ours(bench, name, tracker)

@@ -148,6 +148,6 @@ def export(findings, video, name, folder, label=None, progress=None, **options):
     return exports.export(job, name, folder)
 
 
-def save(findings, folder, video, names=(), preview=False, label=None, progress=None):
-    job = exports.ExportJob(findings, video, exports.Options(label), progress)
+def save(findings, folder, video, names=(), preview=False, label=None, progress=None, **options):
+    job = exports.ExportJob(findings, video, exports.Options(label, **options), progress)
     return exports.save(job, folder, names, preview)

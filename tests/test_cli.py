@@ -8,8 +8,10 @@ import wave
 import numpy as np
 import pytest
 from PIL import Image
+from typer.testing import CliRunner
 from voices import DEMO, SENTENCES, words
 
+from earmark.cli import app
 from earmark.models.runtime import Runtime
 
 CLIP = DEMO / "clip.mp4"
@@ -106,3 +108,10 @@ def test_bad_input_gets_one_line_and_status_2(earmark, tmp_path, arguments, mess
 def test_help_imports_nothing_heavy(earmark):
     done = earmark("segment", "--help", python=["-X", "importtime"])
     assert "--audio" in done.stdout and "numpy" not in done.stderr
+
+
+@pytest.mark.parametrize(
+    "command", ["demo", "segment", "track", "export", "studio", "models", "run"]
+)
+def test_every_command_that_runs_a_model_takes_a_device(command):
+    assert "--device" in CliRunner().invoke(app, [command, "--help"]).output

@@ -73,7 +73,7 @@ def test_scored_by_follows_the_scoring_models_and_nothing_else():
         ('preset = "tpu"', "no preset 'tpu'"),
         ("preset = []", "no preset"),
         ('qualty = "best"', "'qualty': no such setting"),
-        ('quality = "great"', "'fast', 'balanced' or 'best'"),
+        ('quality = "great"', "'fast', 'balanced', 'best' or 'stock'"),
         ('device = "gpu"', "'device'.*cuda"),
         ("span_frames = 0", "span_frames"),
         ("cache_gb = nan", "cache_gb"),

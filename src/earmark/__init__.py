@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from earmark.core.track import Track as Track
     from earmark.errors import EarmarkError as EarmarkError
     from earmark.errors import InputError as InputError
+    from earmark.labelling import label as label
     from earmark.pipeline.roles import Proposal as Proposal
     from earmark.pipeline.roles import Score as Score
     from earmark.result import Result as Result
@@ -34,6 +35,7 @@ _HOMES = {
     "Earmark": "api",
     "Speech": "api",
     "Result": "result",
+    "label": "labelling",
     "Answer": "core.answer",
     "Prompt": "core.prompt",
     "Click": "core.prompt",

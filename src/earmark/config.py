@@ -41,7 +41,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "paper": {
         "device": "cuda",
-        "quality": "best",
+        "quality": "stock",
         "correction": "paper",
         "peers": "video",
         "work_side": None,
@@ -111,7 +111,7 @@ class Settings(_Table):
     preset: str
     models: dict[str, Model]  # by role
     device: str = Field("auto", pattern=r"^(auto|openvino|cpu|mps|cuda(:\d+)?)$")
-    quality: Literal["fast", "balanced", "best"] = "balanced"
+    quality: Literal["fast", "balanced", "best", "stock"] = "balanced"
     correction: Literal["wide", "paper"] = "wide"
     peers: Literal["decoys", "video"] = "decoys"
     work_side: int | None = Field(1024, ge=64)

@@ -8,6 +8,7 @@ from earmark.protocols import Event, Progress
 
 HEARTBEAT = Event("")  # says only that work goes on, so that it can be cancelled
 _SETTLED_SECONDS = 1.5  # of work, before its rate is believed
+_WARM = 0.07  # of a step, by when all its objects have been met and its networks loaded
 
 Step = tuple[str, float]  # a stage, and its usual cost beside the others'
 
@@ -21,7 +22,7 @@ class Pace:
         self._fraction: float | None = None  # of the first step ahead, once it has begun
         self._passed = self._share = 0.0
         self._worked = self._seconds = 0.0  # the cost that was seen being paid, and its time
-        self._clock = time.monotonic()
+        self._clock, self._is_settled = time.monotonic(), False
 
     def __call__(self, event: Event) -> None:
         if event is not HEARTBEAT:
@@ -45,6 +46,8 @@ class Pace:
         if self._fraction and fraction > self._fraction:
             self._worked += cost * (fraction - self._fraction)
             self._seconds += now - self._clock
+        if (self._fraction or 1) < _WARM <= fraction:
+            self._worked, self._seconds = self._worked / 10, self._seconds / 10
         if self._fraction is None or fraction > self._fraction:
             self._fraction, self._clock = fraction, now
         done = self._passed + cost * self._fraction
@@ -55,7 +58,8 @@ class Pace:
         return sum(costs) - costs[0] * (self._fraction or 0)
 
     def _seconds_left(self) -> float | None:
-        if self._seconds < _SETTLED_SECONDS:
+        self._is_settled |= self._seconds >= _SETTLED_SECONDS
+        if not self._is_settled:
             return None
         expected = self._cost_left() * self._seconds / self._worked
         return max(expected - (time.monotonic() - self._clock), 0.8 * expected)

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 from splits import make_split, pixels_in
 
-from earmark.challenge.cluster import Cluster, private_ray, share_out
 from earmark.challenge.run import run_split
 from earmark.challenge.split import read_split
+from earmark.cluster.actors import Cluster, private_ray, share_out
 from earmark.errors import InputError, SetupError
 
 SEALED = ["unshare", "-rnp", "--kill-child", "--mount-proc"]
@@ -106,11 +106,14 @@ NODES = [{"CPU": 4}, {"CPU": 32, "GPU": 4}, {"CPU": 12, "GPU": 2}]
 @pytest.mark.parametrize(
     ("cluster", "workers_and_cpus"),
     [
-        (Cluster(), (3, 4)),
-        (Cluster(workers=6), (6, 2)),
-        (Cluster(gpus=1), (6, 6)),
-        (Cluster(gpus=4), (1, 32)),
-        (Cluster(gpus=0.5), (12, 3)),
+        (Cluster(), (3, 4, 0)),
+        (Cluster(workers=6), (6, 2, 0)),
+        (Cluster(gpus=1), (6, 6, 1)),
+        (Cluster(gpus=4), (1, 32, 4)),
+        (Cluster(gpus=0.5), (12, 3, 0.5)),
+        (Cluster.asked("auto", None, None, "auto"), (6, 6, 1)),
+        (Cluster.asked(None, 14, None, "auto"), (14, 2, 0.333)),
+        (Cluster.asked(None, 6, None, "openvino"), (6, 2, 0)),
     ],
 )
 def test_workers_share_the_nodes(cluster, workers_and_cpus):

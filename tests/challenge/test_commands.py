@@ -4,6 +4,8 @@ import shlex
 import shutil
 import subprocess
 import sys
+import zipfile
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -162,3 +164,39 @@ def test_no_model_library_is_imported(split, masks, tmp_path, command):
     imported = set(re.findall(r"\| +(\w+)", done.stderr))
     assert (done.returncode, "cv2" in imported) == (0, True)
     assert not imported & {"torch", "transformers", "openvino", "ray", "sklearn"}
+
+
+@pytest.mark.parametrize("part", ["twin", "fits"])
+def test_a_part_that_never_works_fails_the_run_and_its_score(
+    earmark, split, engine, monkeypatch, part
+):
+    monkeypatch.setattr("earmark.api.Earmark", replace(engine, broken=(part,)))
+    for command in (("run", split, "--out", "run"), ("evaluate", split, "run/masks")):
+        status, _, errors = earmark(*command)
+        assert status == 1
+        assert f"{part} failed on every query (the server is down)" in errors
+
+
+@pytest.mark.parametrize(
+    ("layout", "fps", "top"),
+    [("mevis", 6, "v0"), ("youtube", 6, "Annotations"), ("davis", 24, "v0")],
+)
+def test_each_layout_has_its_own_rate_and_zip(earmark, tmp_path, layout, fps, top):
+    def renumber(meta):
+        for name, video in meta["videos"].items():
+            for number, frame in enumerate(video["frames"]):
+                folder = split / "JPEGImages" / name
+                (folder / f"{frame}.jpg").rename(folder / f"{number:05}.jpg")
+            video["frames"] = [f"{number:05}" for number in range(len(video["frames"]))]
+
+    split = make_split(tmp_path / "root/valid")
+    if layout != "youtube":
+        edit_json(split / META, renumber)
+    if layout != "mevis":
+        (shared := tmp_path / "root/meta_expressions/valid").mkdir(parents=True)
+        (split / META).rename(shared / META)
+    assert earmark("run", split, "--out", "run")[0] == 0
+    assert json.loads(Path("run/run.json").read_text())["fps"] == fps
+    assert earmark("package", "run/masks", "--split", split, "--out", "a.zip")[0] == 0
+    with zipfile.ZipFile("a.zip") as archive:
+        assert archive.namelist()[0].startswith(f"{top}/")

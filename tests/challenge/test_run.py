@@ -108,7 +108,7 @@ def test_a_run_cut_short_leaves_no_masks_from_other_settings(split, out, engine)
     run_split(read_split(split), out, engine)
     (out / "masks/v1/0/notes.txt").write_text("mine")
     with pytest.raises(Cancelled):
-        run_split(read_split(split), out, engine, fps=6, progress=stop_after_one_video)
+        run_split(read_split(split), out, engine, fps=12, progress=stop_after_one_video)
     assert [path.name for path in (out / "masks/v1").rglob("*.*")] == ["notes.txt"]
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -9,11 +10,24 @@ import numpy as np
 import PIL.Image
 import pytest
 import supervision
-from mediafiles import SIZE, answer, difference, disc, export, findings, iou, rolling_ball, save
+from mediafiles import (
+    SIZE,
+    answer,
+    difference,
+    disc,
+    export,
+    findings,
+    iou,
+    rolling_ball,
+    save,
+    write_clip,
+)
 from pycocotools import mask as coco
 from pycocotools.coco import COCO
+from readers import datumaro_items, read, trackeval_pedestrians
 
 from earmark import exports
+from earmark.core import rle
 from earmark.media.video import open_video
 
 FRAMES, _ = rolling_ball(3)
@@ -85,12 +99,51 @@ def test_mots(tmp_path):
     for line in export(FOUND, VIDEO, "mots", tmp_path).read_text().splitlines():
         *numbers, counts = line.split(" ")
         frame, id, kind, *size = map(int, numbers)
-        assert id // 1000 == kind == CLASSES.index(OBJECTS[id % 1000][0]) + 1
+        assert id // 1000 == kind == CLASSES.index(OBJECTS[id % 1000][0]) + 3
         assert np.array_equal(
             coco.decode({"size": size, "counts": counts}), owned(frame - 1, id % 1000)
         )
         seen.add((frame - 1, id % 1000))
     assert seen == SHOWN
+
+
+def test_trackeval_finds_the_people_in_mots_whatever_was_asked_first(tmp_path):
+    subjects = ("dog", PART), ("taxi", SPLIT), ("woman", [disc(90, 45, 9)] * 3)
+    found = [answer(masks, id=n, subject=name) for n, (name, masks) in enumerate(subjects)]
+    path = export(findings(VIDEO, *found), VIDEO, "mots", tmp_path / "out")
+    assert [line.split()[2] for line in path.read_text().splitlines()[-3:]] == ["3", "1", "2"]
+    (tmp_path / "earmark").mkdir()
+    shutil.copy(path, tmp_path / "earmark")
+    truth = (f"{n} 2001 2 96 128 {rle.encode(disc(90, 45, 9))}\n" for n in (1, 2, 3))
+    (tmp_path / "mots.txt").write_text("".join(truth))
+    assert read(trackeval_pedestrians, tmp_path, 3) == [pytest.approx(1), 3]
+
+
+def datumaro_reads(path):
+    if path.suffix != ".xml":
+        return read(datumaro_items, path, "coco_instances")
+    (path.parent / "images").mkdir()  # CVAT has the task's frames, and Datumaro wants them too
+    for image in ElementTree.parse(path).findall("image"):
+        (path.parent / "images" / image.get("name")).touch()
+    return read(datumaro_items, path, "cvat")
+
+
+@pytest.mark.parametrize("name", ["coco", "cvat"])
+def test_datumaro_reads_the_masks(tmp_path, name):
+    items = datumaro_reads(export(FOUND, VIDEO, name, tmp_path))
+    assert [item["shapes"] for item in items] == [
+        sorted([name, int(masks[f].sum())] for name, masks in OBJECTS.values() if masks[f].any())
+        for f in range(3)
+    ]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "avi"])
+def test_cvat_numbers_frames_as_the_whole_video_does(tmp_path, suffix):
+    clip = write_clip(tmp_path / f"a.{suffix}", FRAMES * 4, rate=10)
+    video = open_video(clip, start=0.45, end=0.75)
+    path = export(findings(video, answer(RING)), video, "cvat", tmp_path)
+    items = datumaro_reads(path)
+    assert [(i["id"], i["frame"]) for i in items] == [(f"frame_00000{n}", n) for n in (5, 6, 7)]
 
 
 def test_cvat(tmp_path):
@@ -161,5 +214,7 @@ def test_arrays_and_detections():
 
 @pytest.mark.parametrize("name", [name for name in exports.EXPORTS if "blur" not in name])
 def test_no_target_is_still_an_answer_in_every_format(tmp_path, name):
-    path = export(findings(VIDEO, FOUND.answers[2]), VIDEO, name, tmp_path)
+    video = open_video(write_clip(tmp_path / "a.mp4", FRAMES))
+    options = {"background": "white"} if name == "replace" else {}
+    path = export(findings(video, FOUND.answers[2]), video, name, tmp_path, **options)
     assert path.exists() and path.parent == tmp_path / "exports" and path.name.startswith(name)

@@ -24,9 +24,8 @@ from mediafiles import (
 )
 
 from earmark import exports
-from earmark.core import rle
 from earmark.exports.crop import plan
-from earmark.exports.edges import soft_patch
+from earmark.exports.encode import PRORES
 from earmark.media.video import open_video
 
 FRAMES, MASKS = rolling_ball(24)
@@ -158,7 +157,8 @@ def test_a_turned_clip_is_not_turned_twice_and_keeps_its_pixel_shape(tmp_path):
 def test_odd_sizes_are_padded_only_where_they_must_be(tmp_path, caplog, size):
     frames, masks = rolling_ball(1, size)
     video = open_video(frames)
-    save(findings(video, answer(masks)), tmp_path, video, exports.EXPORTS, preview=True)
+    names = [name for name in exports.EXPORTS if name != "otio"]
+    save(findings(video, answer(masks)), tmp_path, video, names, preview=True, background="blur")
     assert read_clip(tmp_path / "exports/overlay.mp4")[0][0].shape == (size[0] + 1, size[1] + 1, 3)
     assert "overlay: padded" in caplog.text
     for name in ("prores.mov", "webm.webm", "rgba"):
@@ -187,25 +187,6 @@ def test_each_query_gets_its_own_cutout(tmp_path):
     assert (absent.name, present.name) == ("rgba-0", "rgba-1")
     assert not np.any(read_alpha(absent))
     assert iou(read_alpha(present)[5][..., 3] > 127, MASKS[5]) > 0.98
-
-
-def test_the_edge_follows_the_picture_and_not_the_masks_steps():
-    size = (576, 1024)
-    truth = disc(500, 300, 120, size)
-    steps = truth[2::4, 2::4].repeat(4, axis=0).repeat(4, axis=1)
-    # The ball is as bright as its background, so only colour shows where it ends.
-    image = np.where(truth[..., None], np.uint8(RED), np.uint8((30, 120, 70)))
-    patch = soft_patch(image, rle.encode(steps), size)
-    assert ((patch.pixels > 127) != truth[patch.where]).sum() < (steps != truth).sum() / 10
-    assert ((patch.pixels > 20) & (patch.pixels < 235)).sum() > 2 * np.pi * 120
-
-
-def test_a_thin_part_survives_softening():
-    size = (576, 1024)
-    pole = np.zeros(size, bool)
-    pole[100:400, 500:502] = True
-    patch = soft_patch(np.zeros((*size, 3), np.uint8), rle.encode(pole), size)
-    assert np.median(patch.pixels[pole[patch.where]]) > 200
 
 
 def test_the_crop_is_steady_holds_the_target_and_cuts_when_it_does(tmp_path):
@@ -240,3 +221,11 @@ def test_the_sheet_shows_a_target_that_is_seen_only_briefly(tmp_path):
     masks = [disc(64, 40, 30) & (number == 5) for number in range(24)]
     sheet = np.asarray(PIL.Image.open(exported("sheet", grey, tmp_path, masks))).astype(int)
     assert (sheet[..., 0] - sheet[..., 1] > 50).sum() == pytest.approx(masks[5].sum(), rel=0.15)
+
+
+def test_the_prores_quantiser_reaches_the_encoder(tmp_path, monkeypatch):
+    noise = list(np.random.default_rng(0).integers(0, 256, (2, *SIZE, 3), np.uint8))
+    everything = [np.ones(SIZE, bool)] * 2
+    fine = exported("prores", noise, tmp_path, everything).stat().st_size
+    monkeypatch.setitem(PRORES.options, "global_quality", str(30 * 118))
+    assert exported("prores", noise, tmp_path, everything).stat().st_size < 0.7 * fine

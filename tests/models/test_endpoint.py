@@ -12,8 +12,9 @@ from fake_server import completion, serving
 
 from earmark.config import Model
 from earmark.errors import ModelFailure, SetupError
+from earmark.media.video import open_video
 from earmark.models.large import endpoint
-from earmark.models.large.chat import Sound
+from earmark.models.large.chat import Film, Sound
 from earmark.models.large.endpoint import Endpoint
 
 KEY = "sk-not-a-real-key"
@@ -113,3 +114,18 @@ def test_a_local_server_is_not_reached_through_a_proxy(monkeypatch):
         monkeypatch.setenv("http_proxy", proxy)
         at(url).check()
     assert not proxied
+
+
+@pytest.mark.parametrize(("language", "words"), [("English", "The dog."), ("None", "")])
+def test_a_served_qwen_asr_loses_its_preamble(language, words):
+    with serving(lambda _: (200, {"text": f"language {language}<asr_text>{words}"})) as (url, _):
+        assert at(url).transcribe(SPEECH) == words
+
+
+def test_a_film_arrives_as_video_with_its_rate(tmp_path):
+    with serving(lambda _: completion("Yes")) as (url, requests):
+        at(url).ask([Film([np.zeros((21, 31, 3), np.uint8)] * 5, 1.5)], 4)
+    (part,) = json.loads(requests[0].body)["messages"][0]["content"]
+    (tmp_path / "a.mp4").write_bytes(base64.b64decode(part["video_url"]["url"].partition(",")[2]))
+    info = open_video(tmp_path / "a.mp4").info()
+    assert (len(info.names), info.fps) == (5, 1.5)

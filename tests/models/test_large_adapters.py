@@ -14,11 +14,12 @@ from transformers import processing_utils
 from earmark.core import rle
 from earmark.core.prompt import Click, Prompt
 from earmark.errors import ModelFailure, SetupError
+from earmark.evidence.pictures import film
 from earmark.models.hub import Checkpoint
 from earmark.models.large.chat import TOP_TOKENS, Sound
 from earmark.models.large.grounding import ZeroShotDetector
 from earmark.models.large.qwen_asr import QwenAsr
-from earmark.models.large.sam3 import Sam3Tracker
+from earmark.models.large.stock_sam import Sam2Tracker, Sam3Tracker
 from earmark.models.large.vlm import LocalChat
 from earmark.models.runtime import Runtime
 
@@ -29,7 +30,7 @@ TONES = [np.sin(np.arange(16000) * step).astype(np.float32) for step in (0.1, 0.
 
 @pytest.fixture(autouse=True)
 def no_video_processor(monkeypatch):
-    """Qwen's processors hold one, which needs torchvision. earmark sends them only images."""
+    """Qwen's processors hold one, which needs torchvision."""
     if not importlib.util.find_spec("torchvision"):
         absent = SimpleNamespace(from_pretrained=lambda *_, **__: (None, {}))
         loaders = processing_utils.MODALITY_TO_AUTOPROCESSOR_MAPPING
@@ -107,6 +108,7 @@ def test_a_checkpoints_own_code_never_runs_in_this_process(tmp_path):
     (tmp_path / "custom.py").write_text(f"open({str(ran)!r}, 'w')")
     classes = dict.fromkeys(["AutoConfig", "AutoProcessor"], "custom.Custom")
     (tmp_path / "config.json").write_text(json.dumps({"model_type": "new", "auto_map": classes}))
+    save_file({"weight": torch.zeros(1)}, tmp_path / "model.safetensors")
     with pytest.raises(SetupError, match="cannot load"):
         LocalChat(Checkpoint(str(tmp_path)), CPU).ask(["Hello"], 1)
     assert not ran.exists()
@@ -118,6 +120,31 @@ def test_omni_hears_the_recording_and_reads_typed_text(tmp_path):
     said = (Sound(TONES[0]), Sound(TONES[1]), "a dog")
     odds = [chat.ask([NOISE[0], each, "Is it there?"], 2, weigh=True).first_tokens for each in said]
     assert len(set(odds)) == 3
+
+
+def test_omni_watches_the_clip_at_its_true_rate(tmp_path):
+    class Patches:
+        """Stands in for the video processor, which needs torchvision: two frames make one grid."""
+
+        temporal_patch_size = merge_size = 2
+
+        def __call__(self, videos, **options):
+            assert options["do_sample_frames"] is False
+            frames = np.concatenate(videos).reshape(-1, *NOISE.shape[1:])
+            each = chat._processor.image_processor(list(frames[::2]), return_tensors="pt")
+            grid = torch.tensor([[len(frames) // 2, *each["image_grid_thw"][0, 1:]]])
+            return {"pixel_values_videos": each["pixel_values"], "video_grid_thw": grid}
+
+    tiny_models.qwen_omni(tmp_path)
+    chat, given = LocalChat(Checkpoint(str(tmp_path)), CPU), {}
+    chat._processor.video_processor = Patches()
+    generate = chat._model.generate
+    chat._model.generate = lambda **inputs: given.update(inputs) or generate(**inputs)
+    assert chat.ask(
+        [film([NOISE[0]] * 16, 5), Sound(TONES[0]), "Is it there?"], 2, True
+    ).first_tokens
+    assert given["video_grid_thw"][0, 0] == 4  # every second frame
+    assert given["video_second_per_grid"].tolist() == pytest.approx([2 / 2.5])
 
 
 @pytest.mark.parametrize(
@@ -172,18 +199,11 @@ def test_sam3_tracks_both_ways_in_bounded_memory(tmp_path, monkeypatch):
     assert max(held) <= 34
 
 
-class Sam2Twin(Sam3Tracker):
-    """The same code on SAM 2.1, whose weights are open, and at a quarter of its usual side."""
-
-    family = "Sam2Video"
-    mean, deviation = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
-
-
 @pytest.fixture(scope="module")
 def twin():
     import stock
 
-    tracker = Sam2Twin(Checkpoint(stock.CHECKPOINT), CPU)
+    tracker = Sam2Tracker(Checkpoint(stock.CHECKPOINT), CPU)
     tracker._model = stock.load(side=256)
     return tracker
 

@@ -22,12 +22,12 @@ from earmark.core import rle
 from earmark.core.track import Instance
 from earmark.errors import ModelFailure
 from earmark.media.video import open_video
-from earmark.models.large.chat import Reply
+from earmark.models.large.chat import Film, Reply
 from earmark.models.large.grounding import ZeroShotDetector
 from earmark.models.large.isolated import MolmoPoint, Sasasa2va, VllmChat
 from earmark.models.large.qwen_asr import QwenAsr
 from earmark.models.large.replies import Point
-from earmark.models.large.sam3 import Sam3Tracker
+from earmark.models.large.stock_sam import Sam3Tracker
 from earmark.models.large.vlm import LocalChat
 from earmark.models.runtime import Runtime
 from earmark.models.sam import SamTracker
@@ -242,7 +242,9 @@ def paper(monkeypatch, tmp_path):
 
     def ask(parts, max_tokens, weigh=False):
         heard.extend(part for part in parts if hasattr(part, "samples"))
-        pictures = [part for part in parts if isinstance(part, np.ndarray)]
+        films = [part.frames for part in parts if isinstance(part, Film)]
+        assert films or not any(hasattr(part, "samples") for part in parts)
+        pictures = films[0] if films else [part for part in parts if isinstance(part, np.ndarray)]
         return Reply(look(pictures, "".join(part for part in parts if isinstance(part, str))))
 
     def segment(frames, text):

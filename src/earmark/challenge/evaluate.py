@@ -16,6 +16,7 @@ from earmark.challenge.ablation import (
 )
 from earmark.challenge.labels import Labels
 from earmark.challenge.predictions import BadMasks, Predictions
+from earmark.challenge.run import broken_parts
 from earmark.challenge.run_folder import RunFolder
 from earmark.challenge.split import Expression, Split, SplitVideo
 from earmark.core.metrics import Outcome, Summary, j_and_f, summarise
@@ -54,12 +55,17 @@ class Evaluation:
         stages = [query.stages for query in self.queries if query.stages is not None]
         return ablate(stages) if len(stages) == len(self.queries) else None
 
+    @property
+    def broken(self) -> dict[str, str]:
+        return broken_parts([query.stages.answer.reasons for query in self.queries if query.stages])
+
     def as_json(self) -> dict[str, Any]:
         kinds = {kind: asdict(summary) for kind, summary in self.by_kind.items()}
         ablation = self.ablation
         return {
             **asdict(self.overall),
             "by_kind": kinds,
+            "broken": self.broken,
             "ablation": None if ablation is None else asdict(ablation),
         }
 

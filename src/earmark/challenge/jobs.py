@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from earmark.challenge.split import Split, SplitVideo
 from earmark.errors import InputError
@@ -19,6 +20,21 @@ class VideoJob:
     failures: Mapping[str, str]  # the video's other queries, and what is wrong with each
     inputs: str  # changes whenever a frame or a query does
     fps: float | None
+
+    @property
+    def name(self) -> str:
+        return self.video.name
+
+    @property
+    def cost(self) -> int:
+        return len(self.video.frames) * len(self.queries)
+
+    def failed(self, cause: str) -> Self:
+        return self.without(dict.fromkeys(self.queries, cause))
+
+    def without(self, causes: Mapping[str, str]) -> Self:
+        queries = {id: query for id, query in self.queries.items() if id not in causes}
+        return replace(self, queries=queries, failures={**self.failures, **causes})
 
 
 def plan(split: Split, audio: str | None, fps: float | None) -> list[VideoJob]:

@@ -45,7 +45,8 @@ def package(
     check_replaceable(out, archive.COMMENT)
     with open_predictions(masks) as predictions:
         if isinstance(against, Split):
-            return _write(predictions, _expected_by_split(against), "", out, progress)
+            prefix = "Annotations/" if against.is_youtube_vos else ""
+            return _write(predictions, _expected_by_split(against), prefix, out, progress)
         with open_predictions(against) as sample:
             return _write(predictions, _expected_by_sample(sample), sample.prefix, out, progress)
 

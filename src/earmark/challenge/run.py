@@ -1,21 +1,22 @@
 """Answers a whole split, and picks up where an earlier run into the same folder stopped."""
 
+import re
 import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from earmark import __version__
-from earmark.challenge.cluster import Cluster, ray_workers
 from earmark.challenge.jobs import VideoJob, plan
 from earmark.challenge.run_folder import FORMAT, Manifest, Record, RunFolder
 from earmark.challenge.split import Split
-from earmark.challenge.worker import MakeEngine, Worker, Workers
+from earmark.challenge.worker import Worker
+from earmark.cluster import Cluster, MakeEngine, start_workers, work_all
+from earmark.core.answer import Reasons
 from earmark.errors import InputError
-from earmark.media.stills import DEFAULT_FPS, FPS_LIMITS
-from earmark.protocols import Event, Progress
+from earmark.media.stills import FPS_LIMITS
+from earmark.protocols import Progress
+from earmark.version import __version__
 
 AUDIO = "audio/{video}/{expression}.wav"
 
@@ -29,6 +30,7 @@ class RunReport:
     no_target: int
     failures: dict[str, str]  # these have no masks
     setbacks: dict[str, str]  # these were answered without a candidate or score that failed
+    broken: dict[str, str]  # the candidates and scores that never once worked, with a cause
 
 
 def run_split(
@@ -44,7 +46,7 @@ def run_split(
     on_failure: Callable[[str, str], None] = lambda query, cause: None,
 ) -> RunReport:
     """With `audio=None` the sentences are read as text. `on_failure` hears of each at once."""
-    fps = DEFAULT_FPS if fps is None else fps
+    fps = split.fps if fps is None else fps
     if not FPS_LIMITS[0] <= fps <= FPS_LIMITS[1]:
         raise InputError("--fps must be between {} and {}".format(*FPS_LIMITS))
     jobs = plan(split, audio, fps)
@@ -64,34 +66,19 @@ def run_split(
     with folder.claim(manifest):
         for job in jobs:
             note_failures(job)
-        with _workers(make_worker, cluster) as workers:
+        with start_workers(make_worker, cluster) as workers:
             setup = workers.setup()
             manifest.engine, manifest.scored_by = f"{__version__} {setup.identity}", setup.scored_by
             _clear_stale(folder, manifest, jobs, split.left_out, cache)
             pending = [job for job in jobs if job.queries and not _is_finished(folder, job)]
             reused = sum(len(job.queries) for job in jobs) - sum(len(j.queries) for j in pending)
 
-            for stage in (*setup.stages, None):
-                name, total, ended = stage or "answering", len(pending), []
-                progress(Event(name, 0, total))
-                for job in workers.work_through(pending, stage):
-                    note_failures(job)
-                    if not job.queries:
-                        folder.clear(job.video.name)
-                    ended.append(job)
-                    progress(Event(f"{name}: {len(ended)} of {total} videos", len(ended), total))
-                pending = [job for job in ended if job.queries]
+            for job in work_all(workers, pending, progress):
+                note_failures(job)
+                if not job.queries:
+                    folder.clear(job.name)
         folder.write_failures(failures)
         return _report(folder, split, reused, failures)
-
-
-@contextmanager
-def _workers(make_worker: Callable[[], Worker], cluster: Cluster | None) -> Iterator[Workers]:
-    if cluster is None:
-        yield make_worker()
-    else:
-        with ray_workers(make_worker, cluster) as workers:
-            yield workers
 
 
 def _clear_stale(
@@ -135,8 +122,21 @@ def _setbacks(record: Record) -> dict[str, str]:
 def _report(folder: RunFolder, split: Split, reused: int, failures: dict[str, str]) -> RunReport:
     present: list[bool] = []
     setbacks: dict[str, str] = {}
+    reasons: list[Reasons] = []
     for video in split.videos:
         if (record := folder.record(video.name)) is not None:
             present += [answer.present for answer in record.answers.values()]
+            reasons += [answer.reasons for answer in record.answers.values()]
             setbacks |= {f"{video.name}/{id}": why for id, why in _setbacks(record).items()}
-    return RunReport(len(present), reused, present.count(False), failures, setbacks)
+    counts = len(present), reused, present.count(False)
+    return RunReport(*counts, failures, setbacks, broken_parts(reasons))
+
+
+def broken_parts(answers: Sequence[Reasons]) -> dict[str, str]:
+    """Without one of these the system is another one, and its score says nothing of this one."""
+    failed = {c.name: c.failure for each in answers for c in each.candidates if c.failure}
+    notes = (re.match(r"the (.+?) score failed: (.*)", n) for each in answers for n in each.notes)
+    failed |= {note[1]: note[2] for note in notes if note}
+    worked = {c.name for each in answers for c in each.candidates if not c.failure}
+    worked |= {name for each in answers for name in each.scores}
+    return {name: cause for name, cause in failed.items() if name not in worked}

@@ -12,6 +12,7 @@ from earmark.core.rle import Size
 from earmark.errors import InputError
 
 META = "meta_expressions.json"
+SAMPLED_FPS, DAVIS_FPS = 6.0, 24.0
 MAX_LIST_BYTES = 256 << 20  # MeViS's training split has under 10 MB of metadata
 MAX_NAME_BYTES = 240  # file systems allow 255, and a suffix is added
 
@@ -52,6 +53,22 @@ class Split:
     meta: Path
     videos: tuple[SplitVideo, ...]
     left_out: frozenset[str] = frozenset()  # videos of the split that were not picked
+
+    @property
+    def is_youtube_vos(self) -> bool:
+        """It shares a layout with Ref-DAVIS, but keeps every fifth frame under its own number."""
+        names = next((video.frames[:2] for video in self.videos if video.frames[1:]), ())
+        numbers = [int(name) for name in names if name.isdecimal()]
+        return self._has_shared_metadata and len(numbers) == 2 and numbers[1] - numbers[0] > 1
+
+    @property
+    def fps(self) -> float:
+        """Frames have no rate of their own, so this is that of the layout's benchmark."""
+        return DAVIS_FPS if self._has_shared_metadata and not self.is_youtube_vos else SAMPLED_FPS
+
+    @property
+    def _has_shared_metadata(self) -> bool:
+        return self.meta.parent.parent.name == "meta_expressions"
 
     def queries(self) -> Iterator[tuple[SplitVideo, Expression]]:
         return ((video, expression) for video in self.videos for expression in video.expressions)

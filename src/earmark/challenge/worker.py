@@ -1,37 +1,19 @@
 """Answers one video after another with one set of models, in this process or in a Ray actor."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeAlias
 
-from earmark.api import Earmark, Speech
+from earmark.api import Speech
 from earmark.cache.store import FolderStore
 from earmark.challenge.jobs import VideoJob
 from earmark.challenge.run_folder import Record, RunFolder
+from earmark.cluster import MakeEngine, Setup, cause_of
 from earmark.core.answer import Answer
-from earmark.errors import Cancelled, EarmarkError, SetupError
+from earmark.errors import SetupError
 from earmark.media.video import open_frames
 from earmark.protocols import Store
-
-MakeEngine: TypeAlias = Callable[..., Earmark]  # takes `store=`; must pickle, to reach a worker
-
-
-@dataclass(frozen=True)
-class Setup:
-    """What a run needs to know about the workers' engine."""
-
-    identity: str
-    scored_by: str
-    stages: tuple[str, ...]  # to finish for all videos in turn; empty when the models fit together
-
-
-class Workers(Protocol):
-    def setup(self) -> Setup: ...
-
-    def work_through(self, jobs: Sequence[VideoJob], stage: str | None) -> Iterator[VideoJob]:
-        """Yield each job as it ends, with its failed queries moved to `failures`."""
 
 
 class Worker:
@@ -44,12 +26,7 @@ class Worker:
         self._folder = folder
 
     def setup(self) -> Setup:
-        engine = self._engine
-        stages = engine.stages if engine.settings.staged else ()
-        return Setup(engine.identity, engine.settings.scored_by, stages)
-
-    def work_through(self, jobs: Sequence[VideoJob], stage: str | None) -> Iterator[VideoJob]:
-        return (self.work(job, stage) for job in jobs)
+        return Setup.of(self._engine)
 
     def work(self, job: VideoJob, stage: str | None) -> VideoJob:
         """Store one stage's outputs or, with no stage, write the video's answers and masks."""
@@ -57,10 +34,10 @@ class Worker:
         if isinstance(outcome, str) and len(job.queries) > 1:
             # Find the queries at fault. What the others compute on the way is stored, not lost.
             alone = {id: self._attempt(job, {id: q}, stage) for id, q in job.queries.items()}
-            job = fail(job, {id: cause for id, cause in alone.items() if isinstance(cause, str)})
+            job = job.without({id: cause for id, cause in alone.items() if isinstance(cause, str)})
             outcome = self._attempt(job, job.queries, stage)
         if isinstance(outcome, str):
-            return fail(job, dict.fromkeys(job.queries, outcome))
+            return job.failed(outcome)
         if stage is None and outcome:
             record = Record(inputs=job.inputs, frames=job.video.frames, answers=outcome)
             self._folder.save(job.video.name, record)
@@ -79,18 +56,9 @@ class Worker:
                 self._engine.prepare(video, asked, stage)
                 return {}
             answers = self._engine.segment(video, asked).answers
-        except (SetupError, Cancelled):
-            raise  # no other video would fare better
-        except EarmarkError as error:
-            return str(error)
-        except Exception as error:  # one odd clip must not end a run of many hours
-            return " ".join([f"{type(error).__name__}:", *str(error).split()])
+        except Exception as error:
+            return cause_of(error)
         return dict(zip(queries, answers, strict=True))
-
-
-def fail(job: VideoJob, causes: Mapping[str, str]) -> VideoJob:
-    queries = {id: query for id, query in job.queries.items() if id not in causes}
-    return replace(job, queries=queries, failures={**job.failures, **causes})
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from earmark import __version__
-from earmark.cli import challenge, demo, explain, export, models, segment, studio, track
+from earmark.cli import challenge, demo, explain, export, label, models, segment, studio, track
 from earmark.cli.order import InOrder
 from earmark.errors import EarmarkError, InputError
 
@@ -22,6 +22,7 @@ app.command(cls=InOrder)(track.track)
 for command in (
     explain.explain,
     export.export,
+    label.label,
     studio.studio,
     models.models,
     challenge.run,

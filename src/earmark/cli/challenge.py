@@ -10,7 +10,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
-from earmark.cli.options import Config, Fps, Json, NoCache, Out, Preset, Quality, TrustRemoteCode
+from earmark.cli.options import (
+    Config,
+    Device,
+    GpusPerWorker,
+    Json,
+    NoCache,
+    Out,
+    Preset,
+    Quality,
+    Ray,
+    TrustRemoteCode,
+    Workers,
+)
 from earmark.cli.progress import progress_bar
 from earmark.errors import EarmarkError, InputError
 
@@ -37,30 +49,28 @@ def run(
     ] = "audio/{video}/{expression}.wav",
     meta: Meta = None,
     videos: Videos = None,
-    fps: Fps = None,
-    workers: Annotated[
-        int | None, Option(metavar="N", min=1, max=4096, help="Use N Ray workers.")
+    fps: Annotated[
+        float | None, Option(help="By default 6, or 24 for Ref-DAVIS, as the benchmarks have.")
     ] = None,
-    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Join this Ray cluster.")] = None,
-    gpus_per_worker: Annotated[
-        float | None, Option(min=0, help="By default 1 if the device is cuda, and otherwise 0.")
-    ] = None,
+    workers: Workers = None,
+    ray: Ray = None,
+    gpus_per_worker: GpusPerWorker = None,
     preset: Preset = None,
     config: Config = None,
     quality: Quality = None,
+    device: Device = None,
     trust_remote_code: TrustRemoteCode = False,
     no_cache: NoCache = False,
 ) -> None:
     """Answer every query of a split. Run it again to resume."""
     from earmark.api import Earmark
-    from earmark.challenge.cluster import Cluster
     from earmark.challenge.run import run_split
+    from earmark.cluster import Cluster
     from earmark.config import load_settings
 
     settings = load_settings(
-        preset, config, quality=quality, trust_remote_code=trust_remote_code or None
+        preset, config, quality=quality, device=device, trust_remote_code=trust_remote_code or None
     )
-    gpus = float(settings.device.startswith("cuda")) if gpus_per_worker is None else gpus_per_worker
     with progress_bar() as progress:
         report = run_split(
             _read_split(split, meta, videos),
@@ -69,7 +79,7 @@ def run(
             audio=None if text else audio,
             fps=fps,
             cache=not no_cache,
-            cluster=Cluster(ray, workers, gpus) if ray or workers else None,
+            cluster=Cluster.asked(ray, workers, gpus_per_worker, settings.device),
             progress=progress,
             on_failure=lambda query, cause: _say(f"failed: {query}: {cause}", err=True),
         )
@@ -84,6 +94,7 @@ def run(
             f"{len(report.failures)} of {len(report.failures) + report.answered} queries failed "
             f"and have no masks; see {out / 'failures.json'}, then run the same command again"
         )
+    _refuse_broken(report.broken)
 
 
 def evaluate(
@@ -120,6 +131,7 @@ def evaluate(
         echo(json.dumps(evaluation.as_json(), indent=2))
     else:
         _print(*evaluation_tables(evaluation))
+    _refuse_broken(evaluation.broken)
 
 
 def fuse(
@@ -214,6 +226,12 @@ def package(
         written = package(masks, against, out, progress)
     converted = f", {written.converted} converted to grey 0 and 255" if written.converted else ""
     _say(f"Wrote {out}: {written.queries} queries, {written.masks} masks{converted}")
+
+
+def _refuse_broken(broken: dict[str, str]) -> None:
+    if broken:
+        causes = "; ".join(f"{name} failed on every query ({why})" for name, why in broken.items())
+        raise EarmarkError(f"these are not the whole system's answers: {causes}")
 
 
 def _read_split(folder: Path, meta: Path | None, videos: Path | None) -> "Split":

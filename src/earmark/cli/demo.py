@@ -12,6 +12,7 @@ _DEMO = Path(__file__).parents[1] / "data" / "demo"
 def demo(
     out: options.Out = Path("earmark-demo"),
     quality: options.Quality = None,
+    device: options.Device = None,
     preset: options.Preset = None,
     config: options.Config = None,
     trust_remote_code: options.TrustRemoteCode = False,
@@ -27,6 +28,7 @@ def demo(
         config,
         cache=not no_cache,
         quality=quality,
+        device=device,
         trust_remote_code=trust_remote_code or None,
     )
     spoken = [Speech(_DEMO / f"{name}.ogg") for name in ("direction", "plural", "absent")]

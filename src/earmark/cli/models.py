@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli.options import Config, Json, Preset, Quality, TrustRemoteCode
+from earmark.cli.options import Config, Device, Json, Preset, Quality, TrustRemoteCode
 
 Fetch = Annotated[
     bool, typer.Option("--fetch", help="Download and set up all that the preset needs offline.")
@@ -15,6 +15,7 @@ def models(
     preset: Preset = None,
     config: Config = None,
     quality: Quality = None,
+    device: Device = None,
     fetch: Fetch = False,
     trust_remote_code: TrustRemoteCode = False,
     as_json: Json = False,
@@ -29,7 +30,10 @@ def models(
 
     names = [preset] if preset or config or fetch else [*PRESETS]
     consent = trust_remote_code or None  # without the option, the file's setting holds
-    chosen = [load_settings(n, config, quality=quality, trust_remote_code=consent) for n in names]
+    chosen = [
+        load_settings(n, config, quality=quality, device=device, trust_remote_code=consent)
+        for n in names
+    ]
     if fetch:
         with progress_bar() as progress:
             inventory.fetch(chosen[0], progress)

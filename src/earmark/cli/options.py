@@ -12,7 +12,10 @@ Config = Annotated[
     Path | None, Option(metavar="FILE.toml", help="Settings, and other models for any role.")
 ]
 Quality = Annotated[
-    str | None, Option(metavar="NAME", help="fast, balanced (the default) or best.")
+    str | None, Option(metavar="NAME", help="fast, balanced (the default), best or stock.")
+]
+Device = Annotated[
+    str | None, Option(metavar="NAME", help="auto, openvino (the CPU), cuda, cuda:N or mps.")
 ]
 TrustRemoteCode = Annotated[
     bool, Option("--trust-remote-code", help="Let models that need it run their pinned code.")
@@ -29,6 +32,20 @@ Label = Annotated[
     str | None, Option(help="Class name in label exports, in place of each query's subject.")
 ]
 Style = Annotated[str, Option(metavar="NAME", help="How a blur hides: blur, mosaic or solid.")]
+Choke = Annotated[
+    float, Option(metavar="PIXELS", help="Move a cut-out's edge in, or out if negative.")
+]
+Feather = Annotated[float, Option(metavar="PIXELS", help="Soften a cut-out's edge.")]
+Background = Annotated[
+    str | None, Option(metavar="WHAT", help="For replace: a colour, a picture, a video or blur.")
+]
+Aspect = Annotated[str | None, Option(metavar="W:H", help="For crop: its shape, such as 9:16.")]
+Workers = Annotated[int | None, Option(metavar="N", min=1, max=4096, help="Use N Ray workers.")]
+Ray = Annotated[str | None, Option(metavar="ADDRESS", help="Join this Ray cluster.")]
+GpusPerWorker = Annotated[
+    float | None,
+    Option(min=0, help="By default 1 for cuda, and for auto a share of any there are."),
+]
 Video = Annotated[Path, Argument(metavar="VIDEO", help="A video, a folder of frames or an image.")]
 Start = Annotated[float | None, Option(metavar="SECONDS", help="Leave out what comes before.")]
 End = Annotated[float | None, Option(metavar="SECONDS", help="Leave out what comes after.")]

@@ -33,11 +33,16 @@ def segment(
     exports: options.Exports = None,
     label: options.Label = None,
     style: options.Style = "blur",
+    choke: options.Choke = 0,
+    feather: options.Feather = 0,
+    background: options.Background = None,
+    aspect: options.Aspect = None,
     preview: Annotated[bool, Option(help="Write a small overlay video and contact sheet.")] = True,
     start: options.Start = None,
     end: options.End = None,
     fps: options.Fps = None,
     quality: options.Quality = None,
+    device: options.Device = None,
     preset: options.Preset = None,
     config: options.Config = None,
     trust_remote_code: options.TrustRemoteCode = False,
@@ -61,14 +66,15 @@ def segment(
             asked.append(Speech(value, audio_track) if name == "audio" else value)
     if not asked:
         raise InputError("say what you mean with --text, --audio or --queries")
-    chosen = Options(label, style)
-    check_output(out, exports or (), source=video)
+    chosen = Options(label, style, choke, feather, background, aspect)
+    check_output(out, exports or (), video, chosen)
     kept = [Prompt(frame, clicks=(Click(*options.numbers(at, "X,Y")),)) for at in keep or ()]
     engine = Earmark(
         preset,
         config,
         cache=not no_cache,
         quality=quality,
+        device=device,
         trust_remote_code=trust_remote_code or None,
     )
     with progress_bar() as progress:

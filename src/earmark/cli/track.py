@@ -27,10 +27,15 @@ def track(
     exports: options.Exports = None,
     label: options.Label = None,
     style: options.Style = "blur",
+    choke: options.Choke = 0,
+    feather: options.Feather = 0,
+    background: options.Background = None,
+    aspect: options.Aspect = None,
     start: options.Start = None,
     end: options.End = None,
     fps: options.Fps = None,
     quality: options.Quality = None,
+    device: options.Device = None,
     preset: options.Preset = None,
     config: options.Config = None,
     no_cache: options.NoCache = False,
@@ -61,9 +66,9 @@ def track(
                 prompts.append(Prompt(frame, mask=rle.encode(marked)))
     if not prompts:
         raise InputError("mark an object with --mask, --box or --point")
-    chosen = Options(label, style)
-    check_output(out, exports or (), source=video)
-    engine = Earmark(preset, config, cache=not no_cache, quality=quality)
+    chosen = Options(label, style, choke, feather, background, aspect)
+    check_output(out, exports or (), video, chosen)
+    engine = Earmark(preset, config, cache=not no_cache, quality=quality, device=device)
     with progress_bar() as progress:
         result = engine.track(footage, prompts, progress=progress)
     print_answers(result)

@@ -82,6 +82,11 @@ class Answer:
         return self.match if self.present else Track(self.match.size, self.match.length)
 
     @property
+    def is_by_hand(self) -> bool:
+        """Whether a person marked or corrected it."""
+        return bool(self.edits) or not self.reasons.understood
+
+    @property
     def spared(self) -> list[Instance]:
         """What was left out on purpose, by the sentence or by a correction."""
         tracks = self.reasons.spared, *(edit.spared for edit in self.edits)

@@ -79,7 +79,8 @@ def correct(
         return Correction(chosen, met=any(v.met for v in verdicts[: len(agreed)]))
 
     picks = meant(verdicts, number)
-    met = all(verdicts[n].met for n in picks) and len(picks) >= (number or 1)
+    is_only_counted = not (wide or constraints) and bool(query.subject.count)
+    met = (is_only_counted or all(verdicts[n].met for n in picks)) and len(picks) >= (number or 1)
     if picks == list(range(len(agreed))):
         return Correction(chosen, met=met)
     track = Track(chosen.size, chosen.length, tuple(pool[n] for n in picks))

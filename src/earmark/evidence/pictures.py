@@ -8,11 +8,12 @@ import numpy as np
 from earmark.core import rle
 from earmark.core.rle import Image
 from earmark.core.track import Instance
-from earmark.models.large.chat import Part
+from earmark.models.large.chat import Film, Part
 
 CLIP_FRAMES = 8
 CLIP_SIDE = 640  # about 230 tokens a frame for Qwen3-VL
 FRAME_SIDE = 1280  # for a frame shown alone
+FILM_FPS, FILM_FRAMES, FILM_SIDE = 2, 64, 448  # Qwen2.5-Omni's own rate; about 4,600 tokens at most
 RED = (255, 0, 0)
 _COLOURS = (RED, (0, 90, 255), (0, 160, 0), (200, 0, 200), (230, 120, 0), (0, 150, 150))
 
@@ -42,6 +43,12 @@ def clip(
                 _outline(picture, shrunk(mask * 255, CLIP_SIDE), index if numbered else None)
         parts += [f"Frame {position}, at {frame / fps:.1f} s:", picture]
     return parts
+
+
+def film(frames: Sequence[Image], fps: float) -> Part:
+    """The whole clip as video: evenly spaced frames, with the rate that they truly have."""
+    step = max(round(fps / FILM_FPS), -(-len(frames) // FILM_FRAMES), 1)
+    return Film([shrunk(frames[at], FILM_SIDE) for at in range(0, len(frames), step)], fps / step)
 
 
 def _outline(picture: Image, mask: Image, index: int | None) -> None:

@@ -3,6 +3,7 @@
 import logging
 import shutil
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,8 @@ class Dataset:
     job: ExportJob
     objects: dict[int, Target]  # by id, from 1
     classes: dict[str, int]  # each name's id, from 1
+    every: int = 1  # only these frames are written
+    prefix: str = ""  # of its files' names, where they share a folder with other videos'
 
     @classmethod
     def of(cls, job: ExportJob) -> "Dataset":
@@ -31,6 +34,10 @@ class Dataset:
         names = dict.fromkeys(job.class_name(answer) for answer in job.findings.answers)
         classes = {name: number for number, name in enumerate(names, 1)}
         return cls(job, dict(enumerate(distinct.values(), 1)), classes)
+
+    @property
+    def frames(self) -> range:
+        return range(0, self.job.length, self.every)
 
     def visible(self, frame: int) -> dict[int, Target]:
         return {number: target for number, target in self.objects.items() if frame in target.masks}
@@ -48,8 +55,8 @@ class Dataset:
         return {"class": target.label, "query": target.answer.id, "instance": target.number}
 
     def image_names(self) -> list[str]:
-        files = [page.path.name for page in self._files()]
-        return files or [f"{name}.jpg" for name in self.job.info.names]
+        files = [page.path.name for page in self.files]
+        return [self.prefix + name for name in files or (f"{n}.jpg" for n in self.job.info.names)]
 
     def write_images(self, folder: Path) -> None:
         """Labels are no use for training without their frames. No metadata goes with them."""
@@ -57,15 +64,16 @@ class Dataset:
             log.warning("%s: the video is not at hand, so only labels are written", self.job.name)
             return
         folder.mkdir(parents=True, exist_ok=True)
-        if (files := self._files()) and all(map(is_plain_jpeg, files)):
-            for page in self.job.counted(files):
-                shutil.copyfile(page.path, folder / page.path.name)
+        names, files = self.image_names(), self.files
+        if files and all(is_plain_jpeg(files[frame]) for frame in self.frames):
+            for frame in self.job.counted(self.frames):
+                shutil.copyfile(files[frame].path, folder / names[frame])
             return
-        names = self.image_names()
-        for frame, image in self.job.frames():
+        for frame, image in islice(self.job.frames(), 0, None, self.every):
             PIL.Image.fromarray(image).save(folder / names[frame], quality=95, lossless=True)
 
-    def _files(self) -> list[Page]:
+    @property
+    def files(self) -> list[Page]:
         """The frames' own files, whose names and formats are kept."""
         video = self.job.video
         if not isinstance(video, FrameFiles):

@@ -37,7 +37,8 @@ class Codec:
 
 H264 = Codec("mp4", "libx264", "yuv420p", {"preset": "veryfast", "crf": "18"})
 H264_DRAFT = Codec("mp4", "libx264", "yuv420p", {"preset": "ultrafast", "crf": "25"})
-PRORES = Codec("mov", "prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4"})
+# A fixed quantiser of 4, in FFmpeg's unit of 118. Searching for one takes several times as long.
+PRORES = Codec("mov", "prores_ks", "yuva444p10le", {"profile": "4444", "global_quality": "472"})
 VP9 = Codec(
     "webm",
     "libvpx-vp9",
@@ -125,8 +126,7 @@ def _add_stream(
     context.colorspace, context.color_primaries, context.color_trc = _colour_tags(job)
     context.color_range = ColorRange.MPEG
     context.thread_type = "AUTO"
-    if isinstance(job.video, VideoFile):
-        context.sample_aspect_ratio = job.video.pixel_shape
+    context.sample_aspect_ratio = job.footage.pixel_shape
     steps = timing.durations().values()
     if max(steps) > 1.1 * min(steps):  # with reordered frames, an MP4 would misstate its length
         context.max_b_frames = 0

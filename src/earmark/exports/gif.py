@@ -28,8 +28,8 @@ def write_gif(job: ExportJob, path: Path) -> None:
     *starts, end = (round((s - timing.stamps[0]) * timing.tick / TICK) for s in timing.stamps)
     with output_file(path, "gif") as container:
         stream = container.add_stream("gif", 100)
-        stream.height, stream.width = size
-        stream.pix_fmt = "pal8"
+        context = stream.codec_context
+        context.height, context.width, context.pix_fmt = *size, "pal8"
         due = 0
         for number, image in job.frames(size):
             if starts[number] < due:

@@ -1,11 +1,16 @@
 """Label formats that keep every pixel: COCO, YouTube-VIS, DAVIS, MOTS and CVAT."""
 
+import math
+import shutil
+from collections.abc import Iterator, Mapping
+from itertools import count
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import PIL.Image
 
+from earmark import language
 from earmark.core import rle
 from earmark.core.rle import Rle, Size
 from earmark.errors import InputError
@@ -13,33 +18,55 @@ from earmark.exports.dataset import Dataset
 from earmark.exports.job import ExportJob, printable
 from earmark.exports.record import write_json
 from earmark.exports.stencil import Stencil
+from earmark.language.nouns import kinds
+from earmark.media.source import numbered
 
 DAVIS_MAX_OBJECTS = 254  # 255 means void
 MOTS_MAX_OBJECTS = 999
+MOTS_CLASSES, MOTS_IGNORED = {"car": 1, "person": 2}, 10
 
 
-def write_coco(job: ExportJob, folder: Path) -> None:
-    data, (height, width) = Dataset.of(job), job.size
+def coco_entries(
+    data: Dataset, image_ids: Iterator[int], annotation_ids: Iterator[int]
+) -> tuple[list[dict[str, object]], list[dict[str, object]]]:
+    """The images and their annotations."""
+    size, names = data.job.size, data.image_names()
+    ids = dict(zip(data.frames, image_ids, strict=False))
     images = [
-        {"id": frame + 1, "file_name": name, "width": width, "height": height}
-        for frame, name in enumerate(data.image_names())
+        {"id": ids[frame], "file_name": names[frame], "width": size[1], "height": size[0]}
+        for frame in data.frames
     ]
-    shown = [(f, *each) for f in range(job.length) for each in data.visible(f).items()]
     annotations = [
         {
-            "id": serial,
-            "image_id": frame + 1,
+            "id": next(annotation_ids),
+            "image_id": ids[frame],
             "category_id": data.classes[target.label],
             "track_id": number,
-            "segmentation": rle.as_coco(target.masks[frame], job.size),
-            "area": rle.area(target.masks[frame], job.size),
-            "bbox": _bbox(target.masks[frame], job.size),
+            "segmentation": rle.as_coco(target.masks[frame], size),
+            "area": rle.area(target.masks[frame], size),
+            "bbox": _bbox(target.masks[frame], size),
             "iscrowd": 0,
             "score": target.confidence(frame),
         }
-        for serial, (frame, number, target) in enumerate(shown, 1)
+        for frame in data.frames
+        for number, target in data.visible(frame).items()
     ]
+    return images, annotations
+
+
+def coco_header(classes: Mapping[str, int]) -> dict[str, object]:
+    categories = [
+        {"id": id, "name": name, "supercategory": "object"} for name, id in classes.items()
+    ]
+    info = {"description": "model-labelled by earmark"}
+    return {"info": info, "licenses": [], "categories": categories}
+
+
+def write_coco(job: ExportJob, folder: Path) -> None:
+    images, annotations = coco_entries(data := Dataset.of(job), count(1), count(1))
     _write_annotations(data, folder, images=images, annotations=annotations)
+    (folder / "annotations").mkdir()  # Datumaro looks only where COCO itself keeps it
+    shutil.copyfile(folder / "annotations.json", folder / "annotations/instances_default.json")
     data.write_images(folder / "images")
 
 
@@ -82,8 +109,8 @@ def write_davis(job: ExportJob, folder: Path) -> None:
 def write_mots(job: ExportJob, path: Path) -> None:
     """Frames count from 1, as in MOTSChallenge."""
     data, (height, width) = _at_most(MOTS_MAX_OBJECTS, job), job.size
-    # Class 10 means "ignore", so it is passed over.
-    classes = {name: number + (number >= 10) for name, number in data.classes.items()}
+    spare = (number for number in count(3) if number != MOTS_IGNORED)
+    classes = {name: _mots_class(name) or next(spare) for name in data.classes}
     ids = {number: 1000 * classes[target.label] + number for number, target in data.objects.items()}
     with path.open("w", encoding="ascii", newline="\n") as file:
         for frame in job.counted(range(job.length)):
@@ -96,11 +123,24 @@ def write_mots(job: ExportJob, path: Path) -> None:
     write_json(path.with_suffix(".json"), {ids[n]: data.describe(n) for n in ids}, indent=2)
 
 
+def _mots_class(name: str) -> int | None:
+    """The two that MOTS defines."""
+    noun = language.parse(name).subject.noun if any(map(str.isalnum, name)) else ""
+    return next((n for kind, n in MOTS_CLASSES.items() if kind in (noun, *kinds(noun))), None)
+
+
 def write_cvat(job: ExportJob, path: Path) -> None:
     """ "CVAT for images 1.1". Mask tracks can break a job, so identity goes in an attribute."""
     data, root = Dataset.of(job), ElementTree.Element("annotations")
     _add(root, "version", "1.1")
     task = _add(_add(root, "meta"), "task")
+    # CVAT goes by an image's name, or else by its number in the whole video.
+    skipped = (
+        job.video.skipped if job.video else math.ceil((job.info.start or 0) * job.info.fps - 1e-6)
+    )
+    names = data.image_names()
+    if job.info.names == numbered(job.length) and not data.files:
+        names = [f"frame_{skipped + frame:06}" for frame in range(job.length)]
     _add(task, "size", job.length)
     _add(task, "mode", "annotation")
     labels = _add(task, "labels")
@@ -113,9 +153,14 @@ def write_cvat(job: ExportJob, path: Path) -> None:
             _add(attribute, tag, text)
         _add(attribute, "default_value", "")
         _add(attribute, "values", "")
-    for frame, name in enumerate(job.counted(data.image_names())):
+    for frame, name in enumerate(job.counted(names)):
         image = _add(
-            root, "image", id=frame, name=printable(name), width=job.size[1], height=job.size[0]
+            root,
+            "image",
+            id=skipped + frame,
+            name=printable(name),
+            width=job.size[1],
+            height=job.size[0],
         )
         for number, target in data.visible(frame).items():
             if stencil := Stencil.of_runs(target.masks[frame], job.size):
@@ -153,13 +198,8 @@ def _add(
 
 
 def _write_annotations(data: Dataset, folder: Path, **lists: object) -> None:
-    categories = [
-        {"id": number, "name": name, "supercategory": "object"}
-        for name, number in data.classes.items()
-    ]
-    header = {"info": {"description": "model-labelled by earmark"}, "licenses": []}
     folder.mkdir()
-    write_json(folder / "annotations.json", {**header, "categories": categories, **lists})
+    write_json(folder / "annotations.json", coco_header(data.classes) | lists)
 
 
 def _bbox(runs: Rle, size: Size) -> list[float]:

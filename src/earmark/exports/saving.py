@@ -15,6 +15,7 @@ from earmark.exports import catalogue, viewing
 from earmark.exports.coverage import NothingToBlur
 from earmark.exports.folder import HIDDEN, RESULT, OutputFolder
 from earmark.exports.job import ExportJob
+from earmark.exports.options import Options
 from earmark.exports.record import (
     TRACKS,
     checksum_in,
@@ -29,18 +30,25 @@ from earmark.pace import Pace
 Folder = str | os.PathLike[str]
 
 
-def check_output(folder: Folder, exports: Sequence[str] = (), source: Folder | None = None) -> None:
+def check_output(
+    folder: Folder,
+    exports: Sequence[str] = (),
+    source: Folder | None = None,
+    options: Options | None = None,
+) -> None:
     """Refuse now, before any model loads, what `save` would refuse at the end."""
+    catalogue.check(exports, options := options or Options())
     names = [RESULT, TRACKS, "masks/0/00000.png"]
     names += [f"exports/{name}{catalogue.find(name).suffix}" for name in exports]
     files = [name for name in names if "." in name]  # a folder may be shared with the user
-    OutputFolder(folder, [Path(source)] if source else []).check(files, _everything)
+    OutputFolder(folder, _inputs([source], options)).check(files, _everything)
 
 
 def save(
     job: ExportJob, folder: Folder, exports: Sequence[str] = (), preview: bool = False
 ) -> list[Path]:
     """Replace the result in `folder`, then add the exports. Returns what was written."""
+    catalogue.check(exports, job.options)
     hides = [catalogue.find(name).hides for name in exports]
     findings, video, written = job.findings, job.video, ["masks", RESULT]
     with (output := _output(folder, job)).locked():
@@ -71,6 +79,7 @@ def export_saved(
     """
     if not names:
         raise InputError(f"name what to export: {', '.join(catalogue.EXPORTS)}")
+    catalogue.check(names, fields.get("options") or Options())
     kinds = [catalogue.find(name) for name in names]
     folder = result_folder(folder)
     if not (folder / HIDDEN).exists():
@@ -88,7 +97,7 @@ def export_saved(
 
 def export(job: ExportJob, name: str, folder: Folder, queries: Sequence[int] | None = None) -> Path:
     """Write one export under `folder`/exports. A result there is first brought up to date."""
-    catalogue.find(name)
+    catalogue.check([name], job.options)
     with _output(folder, job).locked():
         standing = _compared(job, folder)
         if standing == "another":
@@ -96,7 +105,7 @@ def export(job: ExportJob, name: str, folder: Folder, queries: Sequence[int] | N
                 f"{folder} holds another result; save this one there first, or export elsewhere"
             )
         if standing == "corrected":
-            save(job, folder)
+            save(replace(job, options=Options()), folder)
         return _export(replace(job, findings=job.findings.only(queries)), name, folder)
 
 
@@ -203,7 +212,11 @@ def _output(folder: Folder, job: ExportJob) -> OutputFolder:
         if (info.size, len(info.names)) != (findings.video.size, len(findings.video.names)):
             raise InputError("the video differs from the result in size or in length")
         sources.append(info.source)
-    return OutputFolder(folder, [Path(source) for source in sources if source])
+    return OutputFolder(folder, _inputs(sources, job.options))
+
+
+def _inputs(sources: Sequence[Folder | None], options: Options) -> list[Path]:
+    return [Path(each) for each in (*sources, options.background) if each]
 
 
 def _everything(path: str) -> bool:

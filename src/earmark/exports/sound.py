@@ -111,7 +111,7 @@ def _encoded(
 ) -> Iterator[av.Packet]:
     stream = output.add_stream(encoder, RATE, layout=_layout(like))
     assert isinstance(stream, av.AudioStream)
-    stream.bit_rate = 96_000 * stream.layout.nb_channels
+    stream.codec_context.bit_rate = 96_000 * stream.codec_context.layout.nb_channels
     written = 0
     for block in blocks:
         frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", _layout(like))
@@ -165,7 +165,7 @@ def _decoded(source: InputContainer, stream: av.AudioStream) -> Iterator[av.Audi
 
 
 def _layout(stream: av.AudioStream) -> str:
-    return "mono" if stream.layout.nb_channels == 1 else "stereo"
+    return "mono" if stream.codec_context.layout.nb_channels == 1 else "stereo"
 
 
 def _start(packet: av.Packet) -> float:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Collection
 from pathlib import Path
 
 import cv2
@@ -15,9 +16,18 @@ log = logging.getLogger(__name__)
 
 
 def write_yolo(job: ExportJob, folder: Path) -> None:
-    data, joined = Dataset.of(job), 0
-    (folder / "labels").mkdir(parents=True)
-    for frame, name in enumerate(job.counted(job.info.names)):
+    data = Dataset.of(job)
+    joined = write_polygons(data, folder / "labels")
+    write_settings(folder, data.classes, "images", "images")
+    data.write_images(folder / "images")
+    note_joined(joined)
+
+
+def write_polygons(data: Dataset, folder: Path) -> int:
+    """Returns how many masks had several outlines."""
+    folder.mkdir(parents=True, exist_ok=True)
+    job, joined = data.job, 0
+    for frame in job.counted(data.frames):
         rows = []
         for target in data.visible(frame).values():
             if stencil := Stencil.of_runs(target.masks[frame], job.size):
@@ -26,12 +36,18 @@ def write_yolo(job: ExportJob, folder: Path) -> None:
                 points = _one_ring(rings) / job.size[::-1]
                 numbers = " ".join(f"{value:.6f}" for value in points.ravel())
                 rows.append(f"{data.classes[target.label] - 1} {numbers}\n")
-        (folder / "labels" / f"{name}.txt").write_text("".join(rows), encoding="ascii")
+        (folder / f"{data.prefix}{job.info.names[frame]}.txt").write_text("".join(rows), "ascii")
+    return joined
+
+
+def write_settings(folder: Path, classes: Collection[str], train: str, val: str) -> None:
     # JSON's strings are valid YAML, whatever a class is called.
-    names = json.dumps(list(data.classes), ensure_ascii=False)
-    settings = f"train: images\nval: images\nnc: {len(data.classes)}\nnames: {names}\n"
+    names = json.dumps(list(classes), ensure_ascii=False)
+    settings = f"train: {train}\nval: {val}\nnc: {len(classes)}\nnames: {names}\n"
     (folder / "data.yaml").write_text(settings, encoding="utf-8")
-    data.write_images(folder / "images")
+
+
+def note_joined(joined: int) -> None:
     if joined:
         log.warning(
             "yolo: %d masks have holes or separate parts, which its polygons can only join"

@@ -1,12 +1,15 @@
 """What every kind of video offers."""
 
+import copy
 import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
+from typing import Self, TypeVar
 
 from earmark.core.rle import Image, Size
 from earmark.core.video_info import VideoInfo
@@ -50,6 +53,8 @@ class Video(ABC):
     fps: float
     length_hint: int  # for progress bars; only decoding gives the true count
     range: TimeRange
+    pixel_shape = Fraction(1)  # width over height
+    skipped: int  # how many frames come before the range
 
     def frames(
         self, first: int = 0, stop: int | None = None, size: Size | None = None
@@ -68,6 +73,10 @@ class Video(ABC):
         """Each frame's name and time. A file is decoded as far as it has not been already."""
 
     @abstractmethod
+    def part(self, first: int, stop: int) -> Self:
+        """These frames as a video of their own, without opening anything again."""
+
+    @abstractmethod
     def _content(self) -> Iterator[bytes]:
         """Bytes that differ whenever the frames do."""
 
@@ -84,6 +93,18 @@ class Video(ABC):
         """A hash of the content, the range and the frame rate, to key what is stored about it."""
         bounds = [float(self.range.start or 0), float(self.range.end or 0)]
         return hashlib.sha256(repr((self.content_digest, bounds, self.fps)).encode()).hexdigest()
+
+
+V = TypeVar("V", bound=Video)
+
+
+def with_range(video: V, start: float, end: float) -> V:
+    """A copy that has forgotten what it worked out about its old range."""
+    other = copy.copy(video)
+    for name in ("content_digest", "digest", "skipped"):
+        vars(other).pop(name, None)
+    other.range = TimeRange(start, end)
+    return other
 
 
 def hash_file(path: Path) -> bytes:

@@ -5,6 +5,7 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from earmark.core.video_info import VideoInfo
 from earmark.errors import InputError
 from earmark.media import pages
 from earmark.media.limits import check_frame_size
-from earmark.media.source import TimeRange, Video, hash_file, numbered
+from earmark.media.source import TimeRange, Video, hash_file, numbered, with_range
 
 DEFAULT_FPS = 24.0
 FPS_LIMITS = (0.001, 10_000)
@@ -37,7 +38,7 @@ class Stills(Video):
         self.kept = [index for index in range(count) if index / self.fps in time_range]
         if not self.kept:
             raise time_range.holds_nothing("the video", count / self.fps)
-        self.length_hint = len(self.kept)
+        self.length_hint, self.skipped = len(self.kept), self.kept[0]
 
     @abstractmethod
     def _read(self, index: int, size: Size) -> Image:
@@ -48,6 +49,13 @@ class Stills(Video):
     ) -> Iterator[Image]:
         for index in self.kept[first:stop]:
             yield resized(self._read(index, size or self.size), size or self.size)
+
+    def part(self, first: int, stop: int) -> Self:
+        kept = self.kept[first:stop]
+        part = with_range(self, kept[0] / self.fps, (kept[-1] + 1) / self.fps)
+        part.kept, part.names = kept, self.names[first:stop]
+        part.length_hint, part.skipped = len(kept), kept[0]
+        return part
 
     def info(self) -> VideoInfo:
         times = tuple(index / self.fps for index in self.kept)
@@ -136,7 +144,7 @@ def list_frames(folder: Path) -> list[Path]:
         raise InputError(f"cannot read {folder}: {error.strerror}") from None
     if not paths:
         raise InputError(f"{folder} holds no frames (JPEG, PNG, BMP, TIFF, WebP, AVIF or PPM)")
-    return sorted(paths, key=_natural_order)
+    return sorted(paths, key=natural_order)
 
 
 def resized(image: Image, size: Size) -> Image:
@@ -147,7 +155,7 @@ def resized(image: Image, size: Size) -> Image:
     return np.asarray(cv2.resize(image, size[::-1], interpolation=method), np.uint8)
 
 
-def _natural_order(path: Path) -> tuple[list[int | str], str]:
+def natural_order(path: Path) -> tuple[list[int | str], str]:
     parts = re.split(r"(\d+)", path.stem.casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], path.name
 

@@ -4,9 +4,10 @@ import logging
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from fractions import Fraction
-from itertools import islice
+from functools import cached_property
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import cast
+from typing import Self, cast
 
 import av
 from av.video.reformatter import VideoReformatter
@@ -19,7 +20,7 @@ from earmark.media.fields import deinterlaced
 from earmark.media.limits import check_frame_size
 from earmark.media.opening import demux, open_media
 from earmark.media.picture import Turn, fitted, is_hdr, letterboxed, to_rgb
-from earmark.media.source import TimeRange, Video, hash_file, numbered
+from earmark.media.source import TimeRange, Video, hash_file, numbered, with_range
 
 log = logging.getLogger(__name__)
 
@@ -43,6 +44,7 @@ class VideoFile(Video):
             self.fps = packets.frame_rate(stream, found)
             self.start_time = (container.start_time or 0) / av.time_base  # of picture or sound
             self.sound_tracks = len(container.streams.audio)
+            self.timecode = stream.metadata.get("timecode") or container.metadata.get("timecode")
             tick, shape = stream.time_base or Fraction(1, 90_000), stream.sample_aspect_ratio or 1
             self.time_base = Fraction(tick.numerator, tick.denominator)
             pixel_shape = Fraction(shape.numerator, shape.denominator)  # width over height
@@ -59,6 +61,8 @@ class VideoFile(Video):
         self.size = self._turn.size((self.first_frame.height, self.first_frame.width))
         self.pixel_shape = 1 / pixel_shape if self._turn.transpose else pixel_shape
         self.length_hint = sum(t - self._origin in time_range for t in found.times) or found.count
+        earlier = (t for t in found.times if not time_range.has_begun(t - self._origin))
+        self._packets_before = sum(time >= self._origin for time in earlier)
         later = (time for time in found.times if time_range.is_over(time - self._origin))
         self._end = next(later, found.end) if self.steady else self._origin
         self._check(found, path)
@@ -110,6 +114,24 @@ class VideoFile(Video):
         return VideoInfo(
             str(self.path), self.size, self.fps, numbered(len(times)), times, start, end
         )
+
+    @cached_property
+    def skipped(self) -> int:  # type: ignore[override]
+        if self.steady or not self.range.start:
+            return self._packets_before
+        frames = self._timed(self._decode())  # the packets' times cannot be trusted
+        return sum(
+            1 for _ in takewhile(lambda f: not self.range.has_begun(f[0] - self._origin), frames)
+        )
+
+    def part(self, first: int, stop: int) -> Self:
+        times = self.info().times
+        end = times[stop] if stop < len(times) else self.end_time()
+        part = with_range(self, times[first] - self._origin, end - self._origin)
+        part.recall(times[first:stop])
+        part.length_hint, part._end = stop - first, end
+        part._packets_before += first
+        return part
 
     def recall(self, times: Sequence[float]) -> None:
         """Take the frames' times from an earlier reading of this very file, which saves a pass."""

@@ -9,7 +9,7 @@ from earmark.models.large.endpoint import Endpoint
 from earmark.models.large.grounding import THRESHOLDS, ZeroShotDetector
 from earmark.models.large.isolated import MolmoPoint, Sasasa2va, VllmChat
 from earmark.models.large.qwen_asr import QwenAsr
-from earmark.models.large.sam3 import Sam3Tracker
+from earmark.models.large.stock_sam import Sam3Tracker
 from earmark.models.large.vlm import LocalChat
 from earmark.models.owl import Owl
 from earmark.models.sam import SamTracker

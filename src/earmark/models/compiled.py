@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import platform
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -58,6 +59,9 @@ def _core() -> Any:
 
 def _options() -> dict[str, Any]:
     options = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
+    if platform.machine().lower() in ("arm64", "aarch64"):
+        # It would take float16, which overflows far sooner than anything that was checked.
+        options["INFERENCE_PRECISION_HINT"] = "f32"
     # OpenVINO chooses bfloat16 and VNNI by the hardware, even where oneDNN may not use them.
     if os.environ.get(_ISA_CAP, "").upper() in (
         "SSE41",

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from earmark.config import Settings
 from earmark.core import presence
 from earmark.core.answer import Reasons
 from earmark.core.correction import Correction
@@ -33,16 +34,17 @@ class Ruling:
     reasons: Reasons
 
 
-def score(scene: Scene, parts: Parts, name: str, work: Work, track: Track) -> None:
-    query, speech = work.query, work.speech
+def score(scene: Scene, parts: Parts, name: str, work: Work, track: Track, peers: str) -> None:
+    query, speech, scorer = work.query, work.speech, parts.scorers[name]
 
     def measure() -> Score:
-        found = parts.scorers[name].score(scene, query, track, speech)
+        found = scorer.score(scene, query, track, speech)
         if not all(map(math.isfinite, (found.value, *found.decoys))):
             raise ModelFailure("it is not a number")
         return found
 
-    if not track.is_empty:
+    # Where the video's queries are each other's peers, one with no track is scored where it can be.
+    if not track.is_empty or (peers == "video" and not getattr(scorer, "needs_track", True)):
         sound = None if speech is None else hashlib.sha256(speech.tobytes()).hexdigest()
         key = name, parts.identities[name], query, sound, *(i.digest for i in track.instances)
         with work.may_fail(name):
@@ -54,9 +56,9 @@ def decide_all(
     votes: Sequence[Reasons],
     corrections: Sequence[Correction],
     parts: Parts,
-    peers: str,
+    settings: Settings,
 ) -> list[Ruling]:
-    scored = with_peers([work.scores for work in works], len(parts.scorers), peers)
+    scored = with_peers([work.scores for work in works], [*parts.scorers], settings.peers)
     rulings = []
     for work, scores, vote, correction in zip(works, scored, votes, corrections, strict=True):
         failed = {name: why for name, why in work.failures.items() if name in parts.scorers}
@@ -74,16 +76,19 @@ def decide_all(
                 *(f"the {name} score failed: {why}" for name, why in failed.items()),
             ),
         )
-        decision = decide(correction, scores, parts.weights, reasons)
+        decision = decide(correction, scores, parts.weights, reasons, settings.correction == "wide")
         rulings.append(Ruling(work, correction.track, *decision))
     return rulings
 
 
 def with_peers(
-    scores: Sequence[Mapping[str, Score]], scorers: int, peers: str
+    scores: Sequence[Mapping[str, Score]], names: Sequence[str], peers: str
 ) -> list[Mapping[str, Score]]:
-    """Each query's scores, with a rank where there are two, and with the peers asked for."""
-    complete = [found for found in scores if len(found) == scorers]
+    """Each query's scores, with a rank where there are two, and with the peers asked for.
+
+    A query that lacks a score gets no features, but is a peer of the others, at the least value.
+    """
+    least = {n: Score(min([0, *(found[n].value for found in scores if n in found)])) for n in names}
 
     def against_video(
         found: Mapping[str, Score], group: Sequence[Mapping[str, Score]]
@@ -94,22 +99,26 @@ def with_peers(
     def compared(group: list[Mapping[str, Score]]) -> list[Mapping[str, Score]]:
         return [against_video(found, group) for found in group] if peers == "video" else group
 
-    ready = compared(complete)
-    if scorers == 2:
+    ready = compared([{**least, **found} for found in scores])
+    if len(names) == 2:
         ready = compared([{**found, "rank": _rank(found)} for found in ready])
-    done = iter(ready)
-    return [next(done) if len(found) == scorers else found for found in scores]
+    pairs = zip(scores, ready, strict=True)
+    return [done if len(found) == len(names) else found for found, done in pairs]
 
 
 def decide(
-    correction: Correction, scores: Mapping[str, Score], weights: Weights | None, reasons: Reasons
+    correction: Correction,
+    scores: Mapping[str, Score],
+    weights: Weights | None,
+    reasons: Reasons,
+    may_veto: bool = True,
 ) -> tuple[bool, float, Reasons]:
     """Whether the target is there, the probability of that, and the reasons filled in."""
     if correction.track.is_empty:
         return False, 0.0, replace(reasons, misfits=("nothing like it was found",))
     misfits = [score.misfit for score in scores.values() if score.misfit]
     refuted = correction.refutation is not None
-    accepted = correction.met and not misfits
+    accepted = correction.met and not (misfits and may_veto)
     features: tuple[float, ...] = ()
     if len(scores) == 3:
         values = [score.value for score in scores.values()]

@@ -16,7 +16,7 @@ from earmark.models.large.endpoint import Endpoint
 from earmark.models.large.grounding import ZeroShotDetector
 from earmark.models.large.isolated import Isolated
 from earmark.models.large.qwen_asr import QwenAsr
-from earmark.models.large.sam3 import Sam3Tracker
+from earmark.models.large.stock_sam import Sam3Tracker
 from earmark.models.large.vlm import LocalChat
 
 WORKING_GB = 2.5  # an estimate of what activations need beside the weights

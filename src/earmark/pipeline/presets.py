@@ -13,6 +13,7 @@ from earmark.models.adapters import adapter_for
 from earmark.models.catalogue import checkpoint_of
 from earmark.models.large.endpoint import Endpoint
 from earmark.models.large.isolated import Isolated
+from earmark.models.large.stock_sam import Sam2Tracker
 from earmark.models.model_pool import ModelPool
 from earmark.models.runtime import Runtime
 from earmark.models.sam import SamTracker
@@ -84,6 +85,8 @@ def build(role: str, settings: Settings, pool: ModelPool) -> Any:
     if issubclass(adapter, Isolated):
         adapter.check_consent(role, model, settings.trust_remote_code)
         return pool.get(adapter, model, runtime)
+    if adapter is SamTracker and settings.quality == "stock":
+        adapter = Sam2Tracker
     if adapter is SamTracker:
         return pool.get(adapter, checkpoint_of(model), runtime, settings.quality)
     return pool.get(adapter, checkpoint_of(model), runtime)

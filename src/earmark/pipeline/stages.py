@@ -45,7 +45,7 @@ def answer_scene(
     # 5. Three scores decide whether the target is there at all.
     for name in parts.scorers:
         for work, correction in zip(each(scene, works, f"score: {name}"), corrections, strict=True):
-            score(scene, parts, name, work, correction.track)
+            score(scene, parts, name, work, correction.track, settings.peers)
         if name == until:
             return []
-    return decide_all(works, votes, corrections, parts, settings.peers)
+    return decide_all(works, votes, corrections, parts, settings)

@@ -9,7 +9,7 @@ from earmark.pace import Step
 from earmark.protocols import Samples
 
 _READING = "reading the video", 0.03
-_TABLE = ("finding objects", 1.0), ("looking back", 0.06), ("finding brief objects", 0.3)
+_TABLE = ("finding objects", 1.0), ("looking back", 0.06), ("finding brief objects", 0.22)
 _SPOTS = {FACE: ("finding faces", 0.5), PLATE: ("finding number plates", 1.0)}
 
 

@@ -5,12 +5,14 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.resources import files
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import gradio as gr
 
 from earmark.errors import Cancelled, EarmarkError, InputError
+from earmark.labelling import Project
 from earmark.media.audio import is_only_sound
 from earmark.protocols import Progress
 from earmark.result import Result
@@ -28,9 +30,11 @@ Updates: TypeAlias = Iterator[dict[Any, Any]]  # new values, by component
 THEME = gr.themes.Base(primary_hue="pink", font=["system-ui"], font_mono=["ui-monospace"]).set(
     body_text_color_subdued="*neutral_500"
 )
+_LOOKS_PER_UPDATE = 5
 _DEMO = Path(str(files("earmark") / "data" / "demo" / "clip.mp4"))
 _DEMO_SENTENCE = "the person walking to the right"
 _TITLE = "<h1>earmark</h1><p>Say what you mean in a video, and get its masks on every frame.</p>"
+_REVIEW = '<a href="mine/review">Review all clips</a>'
 # The scripts turn buttons and clicks into "earmark" events, and this hands them to `Page.act`.
 _RELAY = "document.addEventListener('earmark', (event) => trigger('click', event.detail));"
 # Folders on the server mean nothing to a visitor.
@@ -38,7 +42,7 @@ _SERVER_FOLDER = re.compile(r"\S*earmark-studio-\S*[/\\]")
 
 
 class Page:
-    def __init__(self, visitors: Visitors, opened: Result | None) -> None:
+    def __init__(self, visitors: Visitors, opened: Result | Project | None) -> None:
         self._visitors, self._opened = visitors, opened
         with gr.Blocks(title="earmark studio", analytics_enabled=False) as self.blocks:
             self._lay_out()
@@ -46,7 +50,8 @@ class Page:
 
     def _lay_out(self) -> None:
         html = partial(gr.HTML, js_on_load=None, apply_default_css=False)
-        self.relay = html(_TITLE, elem_id="title", js_on_load=_RELAY)
+        title = _TITLE + _REVIEW * isinstance(self._opened, Project)
+        self.relay = html(title, elem_id="title", js_on_load=_RELAY)
         with gr.Row(elem_id="columns"):
             with gr.Column(elem_id="answer", min_width=0):
                 with gr.Row(elem_id="question"):
@@ -96,7 +101,7 @@ class Page:
         on([self.find.click, self.sentence.submit], self.ask, [self.sentence, form.format])
         on(self.relay.click, self.act, form.format, trigger_mode="multiple")
         on(form.format.change, self.choose_format, form.format)
-        on(form.button.click, self.export, [form.format, form.queries, *form.options.values()])
+        on(form.button.click, self.export, form.inputs)
         on(self.cancel.click, self.stop, outputs=None)
 
     def arrive(self, chosen: str, request: gr.Request) -> Updates:
@@ -104,6 +109,11 @@ class Page:
         yield self._everything(workspace, chosen)
         if workspace.job and not workspace.job.is_over(0):
             yield from self._watch(workspace, workspace.job, chosen)
+        elif isinstance(self._opened, Project):
+            name = request.query_params.get("clip")
+            if name or not workspace.result:
+                work = partial(workspace.resume_clip, self._opened, name)
+                yield from self._run(workspace, work, chosen)
         elif self._opened and not workspace.result:
             yield from self._run(workspace, partial(workspace.resume, self._opened), chosen)
 
@@ -140,10 +150,15 @@ class Page:
     def choose_format(self, chosen: str, request: gr.Request) -> dict[Any, Any]:
         return self.form.for_format(self._visitor(request).workspace, chosen)
 
-    def export(self, request: gr.Request, name: str, queries: list[int], *values: Any) -> Updates:
+    def export(
+        self, request: gr.Request, name: str, queries: list[int], picture: str | None, *values: Any
+    ) -> Updates:
         workspace = self._visitor(request).workspace
-        options = self.form.chosen(name, values)
-        yield from self._run(workspace, partial(workspace.export, name, queries, **options), None)
+
+        def work(progress: Progress) -> None:
+            workspace.export(name, queries, progress, **self.form.chosen(name, picture, values))
+
+        yield from self._run(workspace, work, None)
 
     def stop(self, request: gr.Request) -> None:
         if (job := self._visitor(request).workspace.job) and not job.is_done(0):
@@ -171,12 +186,11 @@ class Page:
 
         An export gives None: it reports beside the form, and leaves the form as it was filled in.
         """
-        panel, shown = self.status if chosen else self.download, None
+        panel, looks = self.status if chosen else self.download, count()
         while not job.is_over():
-            if shown != (shown := views.working(job)):
-                yield {panel: shown} | self._busy(True)
-            else:
-                yield gr.skip()  # so that a page that has gone is noticed
+            # Drawing the page takes time from the work, when both run on one small machine.
+            if (look := next(looks)) % _LOOKS_PER_UPDATE == 0:
+                yield {panel: views.working(job)} | ({} if look else self._busy(True))
         updates = self._everything(workspace, chosen)
         error = Cancelled() if job.is_cancelled else job.outcome.exception()
         if isinstance(error, Cancelled):

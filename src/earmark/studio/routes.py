@@ -3,13 +3,14 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from pydantic import TypeAdapter, ValidationError
 
 from earmark.core import rle
 from earmark.core.prompt import Click
 from earmark.core.track import Track
 from earmark.errors import EarmarkError
+from earmark.labelling import Project, review_page
 from earmark.studio import playback
 from earmark.studio.thumbnails import thumbnail
 from earmark.studio.workspace import Workspace
@@ -31,6 +32,13 @@ Own = Annotated[Workspace, Depends(_workspace)]
 def visit() -> Response:
     """An open page asks now and then, to learn of a restart and to keep its files."""
     return Response(headers={"Cache-Control": "no-store"})
+
+
+@mine.get("/review")
+def review(request: Request) -> HTMLResponse:
+    if not isinstance(project := request.app.state.opened, Project):
+        raise HTTPException(404)
+    return HTMLResponse(review_page(project, studio="/"))
 
 
 @mine.get("/video/{name}")

@@ -15,6 +15,7 @@ from fastapi import FastAPI
 
 from earmark.api import Earmark
 from earmark.errors import InputError
+from earmark.labelling import Project
 from earmark.result import Result
 from earmark.studio import page, routes
 from earmark.studio.guard import Guard, is_loopback
@@ -30,7 +31,7 @@ class Options:
     port: int = 7860  # 0 takes any free one
     password: str | None = None
     upload_mb: int = 2000
-    opened: Result | None = None  # what every visitor starts with
+    opened: Result | Project | None = None  # what every visitor starts with
 
 
 def build(engine: Earmark, options: Options) -> FastAPI:
@@ -56,7 +57,7 @@ def build(engine: Earmark, options: Options) -> FastAPI:
             scratch.cleanup()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
-    app.state.visitors = visitors
+    app.state.visitors, app.state.opened = visitors, options.opened
     app.include_router(routes.mine)
     app.middleware("http")(Guard(visitors, options.password, options.upload_mb * 10**6))
     scripts = "\n".join((_STATIC / name).read_text("utf-8") for name in _SCRIPTS)

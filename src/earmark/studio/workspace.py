@@ -15,6 +15,7 @@ from earmark.core.answer import Answer, Findings
 from earmark.core.prompt import Click
 from earmark.core.rle import Rle
 from earmark.errors import InputError
+from earmark.labelling import Clip, Project
 from earmark.media.video import open_video
 from earmark.pace import Pace
 from earmark.protocols import Event, Progress
@@ -32,6 +33,7 @@ class Workspace:
         self._spoken: dict[str, Speech] = {}  # the latest recording, by its transcript
         self._starting = threading.Lock()
         self._saved: Result | None = None  # the last that the visitor has a copy of
+        self._clip: Clip | None = None  # where corrections are saved as they are made
         self.job: BackgroundJob | None = None
         self.result: Result | None = None  # with no answers until something is asked
         self.query = 0  # the answer on show
@@ -51,7 +53,7 @@ class Workspace:
     @property
     def has_unsaved_work(self) -> bool:
         """Whether anything was done by hand. A sentence is quickly asked again."""
-        by_hand = any(a.edits or a.name or not a.reasons.understood for a in self.answers)
+        by_hand = any(a.is_by_hand or a.name for a in self.answers)
         return by_hand and self.result is not self._saved
 
     def start(self, work: Callable[[Progress], object]) -> BackgroundJob:
@@ -84,6 +86,17 @@ class Workspace:
         """Carry on with a result that is on this machine."""
         with self._new_folder() as folder:
             self._take(result, folder, playback.paced(progress))
+
+    def resume_clip(self, project: Project, name: str | None, progress: Progress) -> None:
+        """Open a dataset's clip, by default the most doubtful. Corrections are saved to it."""
+        clip = project.clip(name or project.most_doubtful())
+        if self.has_unsaved_work:
+            raise InputError(
+                "export this work as a saved result, or delete it, before opening a clip"
+            )
+        if self._clip != clip:
+            self.resume(clip.load(), progress)
+            self._clip = clip
 
     def show(self, query: int) -> None:
         self.query, self.revision = query, uuid.uuid4().hex
@@ -192,13 +205,15 @@ class Workspace:
     def _take(self, result: Result, folder: Path, pace: Pace) -> None:
         self.playable = playback.write(result, folder / "playable.mp4", pace)
         self.result = self._saved = self._shared.adopt(result)
-        self._spoken, self.download = {}, None
+        self._spoken, self.download, self._clip = {}, None, None
         self.show(result.answers[0].id if result.answers else 0)
 
     def _change(self, result: Result, progress: Progress | None = None) -> None:
         """A new query comes on show, and so does the last one in place of one that was deleted."""
         if progress:
             progress(Event("done"))  # the last chance to cancel
+        if self._clip:
+            self._clip, self._saved = self._clip.saved(result), result
         ids, known = [answer.id for answer in result.answers], {a.id for a in self.answers}
         stays = self.query in ids and known.issuperset(ids)
         self.result, self.download = result, None

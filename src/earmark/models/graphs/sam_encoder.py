@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import numpy as np
 from torch import Tensor, nn
@@ -11,17 +12,17 @@ from transformers import Sam2VideoModel
 from earmark.models.graphs import Graph
 from earmark.models.graphs.pixels import IMAGENET, Normalise, calibration_pictures
 
+# A checkpoint's encoders of every size share one copy of these, which are nearly all its weights.
+_BLOCKS: WeakValueDictionary[str, nn.ModuleList] = WeakValueDictionary()
+
 
 class Encoder(nn.Module):
     def __init__(self, sam: Sam2VideoModel, side: int) -> None:
         super().__init__()
         backbone = sam.vision_encoder.backbone
         self.normalise = Normalise(*IMAGENET)
-        self.patches, self.blocks, self.ends = (
-            backbone.patch_embed,
-            backbone.blocks,
-            backbone.stage_ends,
-        )
+        self.patches, self.ends = backbone.patch_embed, backbone.stage_ends
+        self.blocks = _BLOCKS.setdefault(sam.name_or_path, backbone.blocks)
         # A small view gets the middle of the trained position map. Shrinking the whole map to
         # fit, as the stock model does at other sizes, costs several points of J&F.
         trained = sam.image_size // 4
@@ -29,13 +30,14 @@ class Encoder(nn.Module):
         middle_part = slice(first, first + side // 4)
         position = backbone._get_pos_embed((trained, trained)).detach()
         self.position = nn.Buffer(position[:, middle_part, middle_part].contiguous())
+        self.windows = [block.window_size for block in self.blocks]  # 0 is the whole grid
         if side != sam.image_size:
-            # Windows of 14 cells would be mostly padding here; the nearest that tile do as well.
+            # The last two stages' windows would be mostly padding here, and the nearest that tile
+            # do as well. A stage's first block has the window of the stage before.
             window = next(n for n in (16, 14, 12, 20, 10, 8) if side // 16 % n == 0)
-            for block in self.blocks:
-                block.window_size = {14: window, 7: window // 2}.get(
-                    block.window_size, block.window_size
-                )
+            for number in range(self.ends[1] + 2, len(self.blocks)):
+                fitted = window if number <= self.ends[2] + 1 else window // 2
+                self.windows[number] = self.windows[number] and fitted
         coarsest, coarse, middle, fine = sam.vision_encoder.neck.convs
         # Two 1x1 convolutions in a row are one, which spares a 256-channel map at full detail.
         self.heads = nn.ModuleList(
@@ -51,7 +53,7 @@ class Encoder(nn.Module):
         x = self.patches(self.normalise(pixels[None])) + self.position
         levels: list[Tensor] = []
         for number, block in enumerate(self.blocks):
-            x = _run_block(block, x)
+            x = _run_block(block, x, self.windows[number])
             if number in self.ends:
                 levels.append(self.heads[len(levels)](x))
         fine, middle, coarse, coarsest = levels
@@ -59,11 +61,11 @@ class Encoder(nn.Module):
         return fine[0], middle[0], (coarse + doubled.permute(0, 2, 3, 1))[0]
 
 
-def _run_block(block: nn.Module, x: Tensor) -> Tensor:
+def _run_block(block: nn.Module, x: Tensor, window: int) -> Tensor:
     """A Hiera block in four dimensions or fewer, with pooling kept outside the windows."""
     normed = block.layer_norm1(x)
     side, attention = int(x.shape[1]), block.attn
-    window, heads = block.window_size or side, attention.num_attention_heads
+    window, heads = window or side, attention.num_attention_heads
     padding = -side % window
     count = (side + padding) // window
     padded = functional.pad(normed, (0, 0, 0, padding, 0, padding)) if padding else normed

@@ -7,8 +7,10 @@ import re
 import wave
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, Protocol, TypeAlias
 
+import av
 import numpy as np
 import PIL.Image
 
@@ -25,8 +27,16 @@ class Sound:
     samples: Samples
 
 
-# Video goes as timestamped images: every server takes those, and none resamples them.
-Part: TypeAlias = str | Image | Sound
+@dataclass(frozen=True)
+class Film:
+    """For a model that places video and sound on one clock. Others get timestamped images, which
+    every server takes and none resamples."""
+
+    frames: Sequence[Image]
+    fps: float
+
+
+Part: TypeAlias = str | Image | Sound | Film
 
 
 @dataclass(frozen=True)
@@ -76,12 +86,27 @@ def wav(samples: Samples) -> bytes:
     return buffer.getvalue()
 
 
+def mp4(film: Film) -> bytes:
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", "mp4") as container:
+        height, width = (side + side % 2 for side in film.frames[0].shape[:2])
+        rate = Fraction(film.fps).limit_denominator(1000)
+        stream = container.add_stream("libx264", rate, {"crf": "16"}, width=width, height=height)
+        for image in film.frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
+        container.mux(stream.encode(None))
+    return buffer.getvalue()
+
+
 def _content(part: Part) -> dict[str, Any]:
     if isinstance(part, str):
         return {"type": "text", "text": part}
     if isinstance(part, Sound):
         data = base64.b64encode(wav(part.samples)).decode()
         return {"type": "input_audio", "input_audio": {"data": data, "format": "wav"}}
+    if isinstance(part, Film):
+        data = base64.b64encode(mp4(part)).decode()
+        return {"type": "video_url", "video_url": {"url": f"data:video/mp4;base64,{data}"}}
     jpeg = io.BytesIO()
     PIL.Image.fromarray(part).save(jpeg, "JPEG", quality=92)
     data = base64.b64encode(jpeg.getvalue()).decode()

@@ -36,7 +36,8 @@ class Endpoint:
         reply = self._post("audio/transcriptions", data={"model": self.model.name}, files=recording)
         if not isinstance(reply, dict) or not isinstance(reply.get("text"), str):
             raise ModelFailure(f"the reply from {self.model.url} is not a transcription")
-        return reply["text"].strip()
+        # A served Qwen3-ASR may leave in its own preamble: "language English<asr_text>".
+        return reply["text"].rpartition("<asr_text>")[2].strip()
 
     def check(self) -> None:
         """Raise `SetupError` unless the server answers and accepts the key."""

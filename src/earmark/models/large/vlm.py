@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import PIL.Image
 
 from earmark.models.catalogue import kind_of
 from earmark.models.hub import Checkpoint
-from earmark.models.large.chat import TOP_TOKENS, Part, Reply, Sound
+from earmark.models.large.chat import TOP_TOKENS, Film, Part, Reply, Sound
 from earmark.models.large.pretrained import load_model, load_processor, running
 from earmark.models.runtime import Runtime
 
@@ -20,6 +21,7 @@ class LocalChat:
     runtime: Runtime
 
     def ask(self, parts: Sequence[Part], max_tokens: int, weigh: bool = False) -> Reply:
+        rates = [{"fps": p.fps, "do_sample_frames": False} for p in parts if isinstance(p, Film)]
         with running(self.checkpoint):
             inputs = self._processor.apply_chat_template(
                 [{"role": "user", "content": [_content(part) for part in parts]}],
@@ -27,6 +29,7 @@ class LocalChat:
                 tokenize=True,
                 return_dict=True,
                 return_tensors="pt",
+                **({"processor_kwargs": rates[0]} if rates else {}),
             ).to(self._model.device, dtype=self._model.dtype)
             output = self._model.generate(
                 **inputs,
@@ -77,4 +80,6 @@ def _content(part: Part) -> dict[str, Any]:
         return {"type": "text", "text": part}
     if isinstance(part, Sound):
         return {"type": "audio", "audio": part.samples}
+    if isinstance(part, Film):
+        return {"type": "video", "video": np.stack(part.frames)}
     return {"type": "image", "image": PIL.Image.fromarray(part)}

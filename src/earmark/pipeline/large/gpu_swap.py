@@ -25,6 +25,10 @@ class GpuSwap:
     make_room: Callable[[], None]
     failures: dict[tuple[str, str], str] = field(default_factory=dict)
 
+    @property
+    def needs_track(self) -> bool:
+        return getattr(self.part, "needs_track", True)
+
     def propose(self, scene: Scene, query: Query) -> Proposal:
         return self._run(self.part.propose, scene, query)
 

@@ -6,7 +6,7 @@ from functools import partial
 from earmark.core.query import Query
 from earmark.core.track import Track
 from earmark.evidence import judge
-from earmark.evidence.pictures import CLIP_FRAMES, clip
+from earmark.evidence.pictures import CLIP_FRAMES, clip, film
 from earmark.models.large.chat import Chat, Sound, plain
 from earmark.objects.footage import spread
 from earmark.objects.scene import Scene
@@ -43,9 +43,13 @@ class DirectScorer:
     chat: Chat
     with_decoys: bool
     hears: bool
+    needs_track = False
 
     def score(self, scene: Scene, query: Query, track: Track, speech: Samples | None) -> Score:
-        pictures = clip(scene.frames, scene.fps, spread(range(scene.length), CLIP_FRAMES))
+        shown = spread(range(scene.length), CLIP_FRAMES)
+        pictures = (
+            [film(scene.frames, scene.fps)] if self.hears else clip(scene.frames, scene.fps, shown)
+        )
 
         def shows(said: str | Sound) -> float:
             description = said if isinstance(said, Sound) else f'"{plain(said)}".'

@@ -115,6 +115,8 @@ class Player extends HTMLElement {
       this.frame = 0;
       this.video.src = `mine/video/${view.video}`;
       this.starts = await (await fetch(`mine/starts/${view.video}`)).json();
+      const asked = location.hash.match(/frame=(\d+)/); // a link from the review page
+      if (asked) return this.seek(Number(asked[1]));
     }
     const inSight = view.visible.some(([first, end]) => first <= this.frame && this.frame <= end);
     if (view.query !== last?.query && view.visible.length && !inSight) this.seek(view.visible[0][0]);

@@ -1,4 +1,4 @@
-"""SAM 3's tracker, run by transformers one frame at a time so that memory stays bounded."""
+"""SAM 3's and SAM 2.1's own trackers, run by transformers a frame at a time to bound memory."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Sam3Tracker:
     checkpoint: Checkpoint
     runtime: Runtime
 
-    family = "Sam3TrackerVideo"  # SAM 2's classes work alike, which lets tests use real weights
+    family = "Sam3TrackerVideo"
     mean, deviation = (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)
 
     @property
@@ -105,3 +105,10 @@ class Sam3Tracker:
     @cached_property
     def _model(self) -> Any:
         return load_model(f"{self.family}Model", self.checkpoint, self.runtime)
+
+
+class Sam2Tracker(Sam3Tracker):
+    """Every whole frame at the model's own size, with none of earmark's short cuts."""
+
+    family = "Sam2Video"
+    mean, deviation = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)

@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
-from earmark.challenge.jobs import VideoJob
-from earmark.challenge.worker import Setup, Worker, fail
+from earmark.cluster.workers import Job, Setup, Worker
 from earmark.errors import EarmarkError, InputError, SetupError
 
 ATTEMPTS = 3  # a video that kills this many workers is reported as failed
@@ -33,7 +32,16 @@ _PRIVATE = {
 class Cluster:
     address: str | None = None  # None starts Ray on this machine
     workers: int | None = None  # None: as many as the GPUs allow, or else one for each node
-    gpus: float = 0  # for each worker
+    gpus: float | None = 0  # for each worker; None: an even share of any that the nodes have
+
+    @classmethod
+    def asked(
+        cls, address: str | None, workers: int | None, gpus: float | None, device: str
+    ) -> Self | None:
+        """None where the options ask for no workers."""
+        if gpus is None and device != "auto":
+            gpus = float(device.startswith("cuda"))
+        return cls(address, workers, gpus) if address or workers else None
 
 
 @contextmanager
@@ -107,7 +115,7 @@ class _Actor:
         self._worker = self._make_worker()
         return self._worker.setup()
 
-    def work(self, job: VideoJob, stage: str | None) -> VideoJob:
+    def work(self, job: Job, stage: str | None) -> Job:
         return self._worker.work(job, stage)
 
 
@@ -118,16 +126,14 @@ class RayWorkers:
         import ray
 
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-        count, cpus = share_out(nodes, cluster)
+        count, cpus, gpus = share_out(nodes, cluster)
         self._make_worker = make_worker
         self._actor_class = ray.remote(_Actor).options(
-            num_cpus=cpus, num_gpus=cluster.gpus, scheduling_strategy="SPREAD"
+            num_cpus=cpus, num_gpus=gpus, scheduling_strategy="SPREAD"
         )
         self._setup: Setup | None = None
         self._idle: list[Any] = []
-        self._busy: dict[
-            Any, tuple[Any, VideoJob | None]
-        ] = {}  # by pending result; no job: starting
+        self._busy: dict[Any, tuple[Any, Job | None]] = {}  # by pending result; no job: starting
         self._false_starts_left = ATTEMPTS * count
         for _ in range(count):
             self._start_actor()
@@ -137,9 +143,9 @@ class RayWorkers:
             self._wait()
         return self._setup
 
-    def work_through(self, jobs: Sequence[VideoJob], stage: str | None) -> Iterator[VideoJob]:
+    def work_through(self, jobs: Sequence[Job], stage: str | None) -> Iterator[Job]:
         # Longest first, so that the run does not end with one worker on a long video.
-        queue = deque(sorted(jobs, key=lambda job: -len(job.video.frames) * len(job.queries)))
+        queue = deque(sorted(jobs, key=lambda job: -job.cost))
         deaths: Counter[str] = Counter()
         while queue or any(job for _, job in self._busy.values()):
             while queue and self._idle:
@@ -148,20 +154,20 @@ class RayWorkers:
             job, died = self._wait()
             if job is None:
                 continue
-            deaths[job.video.name] += died
+            deaths[job.name] += died
             if not died:
                 yield job
-            elif deaths[job.video.name] < ATTEMPTS:
+            elif deaths[job.name] < ATTEMPTS:
                 queue.append(job)
             else:
                 cause = f"{ATTEMPTS} workers died on this video; they may be out of memory"
-                yield fail(job, dict.fromkeys(job.queries, cause))
+                yield job.failed(cause)
 
     def _start_actor(self) -> None:
         actor = self._actor_class.remote(self._make_worker)
         self._busy[actor.start.remote()] = actor, None
 
-    def _wait(self) -> tuple[VideoJob | None, bool]:
+    def _wait(self) -> tuple[Job | None, bool]:
         """The job of the next actor to reply, if it had one, and whether that actor died."""
         import ray
 
@@ -188,17 +194,20 @@ class RayWorkers:
         return None, False
 
 
-def share_out(nodes: Sequence[dict[str, float]], cluster: Cluster) -> tuple[int, int]:
-    """How many workers to start, and the CPUs for each, which also bound its threads."""
-    nodes = [n for n in nodes if n.get("CPU", 0) >= 1 and n.get("GPU", 0) >= cluster.gpus]
+def share_out(nodes: Sequence[dict[str, float]], cluster: Cluster) -> tuple[int, int, float]:
+    """How many workers to start, and the CPUs and GPUs for each. The CPUs bound its threads."""
+    there, gpus = sum(node.get("GPU", 0) for node in nodes), cluster.gpus
+    if gpus is None:  # Ray gives no share of two cards, so each card has a whole number of workers
+        gpus = there and math.floor(1000 / math.ceil((cluster.workers or there) / there)) / 1000
+    nodes = [n for n in nodes if n.get("CPU", 0) >= 1 and n.get("GPU", 0) >= gpus]
     if not nodes:
-        wanted = f"{cluster.gpus:g} GPU" if cluster.gpus else "a CPU"
+        wanted = f"{gpus:g} GPU" if gpus else "a CPU"
         raise SetupError(f"no Ray node has {wanted} for a worker; see --gpus-per-worker")
-    room = [int(node["GPU"] / cluster.gpus if cluster.gpus else node["CPU"]) for node in nodes]
-    count = cluster.workers or (sum(room) if cluster.gpus else len(nodes))
+    room = [int(node["GPU"] / gpus if gpus else node["CPU"]) for node in nodes]
+    count = cluster.workers or (sum(room) if gpus else len(nodes))
     if count > sum(room):
-        kind = "GPUs" if cluster.gpus else "CPUs"
+        kind = "GPUs" if gpus else "CPUs"
         raise SetupError(f"there are {kind} for {sum(room)} workers, not {count}")
-    shares = room if cluster.gpus else [math.ceil(count / len(nodes))] * len(nodes)
+    shares = room if gpus else [math.ceil(count / len(nodes))] * len(nodes)
     cpus = min(node["CPU"] // share for node, share in zip(nodes, shares, strict=True))
-    return count, max(1, int(cpus))
+    return count, max(1, int(cpus)), gpus
