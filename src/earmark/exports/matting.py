@@ -23,6 +23,7 @@ NOISE = 1.5  # in 8-bit levels
 SHARPNESS = 1.3  # a cell's Gaussians are wider than the colours at any one of its pixels
 HEAVY_TAILS = 6  # Student's degrees of freedom, so that an odd colour decides nothing
 MEMORY = 3.0  # how much a pixel's opacity on the frame before counts, if it looks the same
+FINE_DETAIL = 1.5  # in 8-bit levels: less than this is noise, and twice this is real
 _PAIRS = np.triu_indices(3)
 
 
@@ -52,6 +53,7 @@ class Matting:
         if not alpha.all():
             band = _Band(colours, alpha, unit, cell)
             alpha, colours = band.solved(self._remembered(colours, where))
+            alpha = _seamless(alpha, image[where], cell)
         whole = np.zeros(self._size, np.uint8)
         whole[where] = alpha
         self._before = image.copy(), whole
@@ -173,6 +175,17 @@ class _Band:
         padded, shape = self._padded(rest), (len(cells), -1, self._cell, self._cell)
         self._blocks(padded)[self._at] = (cells.clip(0, 255) + 0.5).astype(np.uint8).reshape(shape)
         return padded[: rest.shape[0], : rest.shape[1]]
+
+
+def _seamless(alpha: np.ndarray, image: Image, cell: int) -> np.ndarray:
+    """Where the picture has no fine detail, what the opacity has is the seams between cells."""
+    grain = cv2.cvtColor(cv2.absdiff(image, cv2.blur(image, (3, 3))), cv2.COLOR_RGB2GRAY)
+    detail = cv2.boxFilter(grain, cv2.CV_32F, (cell, cell))
+    taps = np.r_[0.5, np.ones(cell - 1), 0.5] / cell if cell % 2 == 0 else np.ones(cell) / cell
+    smooth = cv2.sepFilter2D(alpha, -1, taps, taps)
+    keep = (detail / FINE_DETAIL - 1).clip(0, 1)
+    keep[cv2.dilate(smooth, np.ones((2 * cell + 1,) * 2, np.uint8)) < 250] = 1  # a thin part
+    return cv2.blendLinear(alpha, smooth, keep, 1 - keep)
 
 
 _DIAGONAL = np.equal(*_PAIRS)
