@@ -142,7 +142,7 @@ def peak_megabytes(folder, name):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("names", nargs="*", default=list(CODECS))
-    parser.add_argument("--frames", type=int, default=96)
+    parser.add_argument("--frames", type=int, default=48)
     parser.add_argument("--height", type=int, default=720)
     parser.add_argument("--repeats", type=int, default=2)
     options = parser.parse_args()

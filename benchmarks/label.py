@@ -1,6 +1,6 @@
 """Time and peak memory of `earmark label` on some clips, and on ten times as many.
 
-    python benchmarks/label.py [--clips 2] [--frames 6]
+    python benchmarks/label.py [--clips 8] [--frames 6]
 
 The clips are the demo's, each shifted differently so that nothing comes from a cache.
 """
@@ -49,7 +49,7 @@ def label(clips):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--clips", type=int, default=2)
+    parser.add_argument("--clips", type=int, default=8)
     parser.add_argument("--frames", type=int, default=6)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 from splits import make_split, pixels_in
+from test_labelling import class_names, label, make_clips
 
 from earmark.challenge.run import run_split
 from earmark.challenge.split import read_split
@@ -60,6 +61,17 @@ def on_this_machine(split, out, engine, address=None):
         return run_split(read_split(split), out, engine, cluster=Cluster(address, workers=1))
     except InputError as error:
         return error
+
+
+def label_on_workers(clips, engine):
+    return label(clips, engine, workers=2)
+
+
+def test_workers_label_a_dataset_and_go_past_a_bad_file(sealed, tmp_path, engine):
+    clips = make_clips(tmp_path / "in", 3)
+    (clips / "bad.mp4").write_bytes(b"not a video")
+    done = sealed(label_on_workers, clips, replace(engine, kill_at=(20,)))
+    assert (done.clips, len(done.failures), len(class_names(clips))) == (3, 1, 3 * 4 * 2)
 
 
 def test_two_nodes_with_a_worker_killed_give_the_masks_of_one_process(sealed, tmp_path, engine):

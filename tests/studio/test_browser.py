@@ -2,12 +2,17 @@
 
 import shutil
 
+import PIL.Image
 import pytest
 from browsing import PHONE, Visit, running_studio
+from colour_engine import ColourEngine
 from squares import LENGTH, SIZE, SquaresEngine, centre
+from test_labelling import class_names, label, make_clips
 from voices import DEMO
 
+from earmark import labelling
 from earmark.api import Speech
+from earmark.labelling import Project
 from earmark.media.video import open_video
 
 ENGINE = SquaresEngine()
@@ -338,3 +343,29 @@ def test_picture_and_masks_agree_on_every_frame_of_playback(visit):
     }""")
     assert len({round(picture, 2) for picture, _ in edges}) > 3
     assert max(abs(picture - mask) for picture, mask in edges) < 3 / SIZE[1]
+
+
+def test_a_new_background_and_a_reframe_are_exported(visit, tmp_path):
+    visit.ask("the green square")
+    visit.choose("Format", "replace")
+    PIL.Image.new("RGB", (8, 8), "white").save(tmp_path / "wall.png")
+    visit.page.locator("#background input[type=file]").set_input_files(tmp_path / "wall.png")
+    visit.see("#background .file-preview")
+    frame = next(open_video(visit.download("replace", tmp_path)).frames())
+    assert frame[centre("red", 0)[::-1]].min() > 240
+    assert frame[centre("green", 0)[::-1]].argmax() == 1
+    assert open_video(visit.download("crop", tmp_path)).size == (120, 68)
+
+
+def test_a_clip_opens_from_the_review_and_its_correction_is_saved(browser, clip, tmp_path):
+    clips = make_clips(tmp_path / "in", 2)
+    label(clips, ColourEngine(tmp_path / "calls.log"))
+    with running_studio(ENGINE, opened=Project.load(tmp_path / "out")) as (address, _):
+        visit = Visit(browser, address)
+        visit.page.goto(f"{address}/mine/review")
+        visit.page.locator("section").last.get_by_role("img").first.click()
+        visit.press("Remove instance 0")
+        visit.see(".verdict", "removed instance 0")
+        visit.page.context.close()
+    labelling.export(tmp_path / "out", ["coco"])
+    assert len(class_names(clips)) == 3 * 4

@@ -30,7 +30,7 @@ Updates: TypeAlias = Iterator[dict[Any, Any]]  # new values, by component
 THEME = gr.themes.Base(primary_hue="pink", font=["system-ui"], font_mono=["ui-monospace"]).set(
     body_text_color_subdued="*neutral_500"
 )
-_LOOKS_PER_UPDATE = 5
+_LOOKS_PER_UPDATE = 10
 _DEMO = Path(str(files("earmark") / "data" / "demo" / "clip.mp4"))
 _DEMO_SENTENCE = "the person walking to the right"
 _TITLE = "<h1>earmark</h1><p>Say what you mean in a video, and get its masks on every frame.</p>"
