@@ -348,6 +348,8 @@ def test_picture_and_masks_agree_on_every_frame_of_playback(visit):
 def test_a_new_background_and_a_reframe_are_exported(visit, tmp_path):
     visit.ask("the green square")
     visit.choose("Format", "replace")
+    visit.page.get_by_label("Choke, pixels").wait_for()
+    assert not any(visit.page.get_by_label(name).is_visible() for name in ("Style", "Aspect"))
     PIL.Image.new("RGB", (8, 8), "white").save(tmp_path / "wall.png")
     visit.page.locator("#background input[type=file]").set_input_files(tmp_path / "wall.png")
     visit.see("#background .file-preview")

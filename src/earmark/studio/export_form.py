@@ -32,7 +32,7 @@ class ExportForm:
             with gr.Row():
                 formats = [*EXPORTS, ("saved result, to open again", SAVED_RESULT)]
                 self.format = gr.Dropdown(formats, value=EXPORTS[0], label="Format", min_width=140)
-                small = {"visible": "hidden", "min_width": 110}
+                small = {"visible": False, "min_width": 110}
                 own = {"allow_custom_value": True, **small}
                 self.options = {
                     "style": gr.Dropdown(STYLES, label="Style", **small),
@@ -44,7 +44,7 @@ class ExportForm:
             self.picture = gr.File(
                 label="Or a picture or video as the background",
                 height=110,
-                visible="hidden",
+                visible=False,
                 elem_id="background",
             )
             self.queries = gr.CheckboxGroup(label="Queries")
@@ -78,9 +78,9 @@ class ExportForm:
         shown = bool(kind) and len(choices) > 1
         return {
             self.panel: gr.update(visible=bool(choices)),
-            self.queries: gr.update(choices=choices, value=chosen, visible=shown or "hidden"),
-            self.picture: gr.update(visible=name == "replace" or "hidden"),
+            self.queries: gr.update(choices=choices, value=chosen, visible=shown),
+            self.picture: gr.update(visible=name == "replace"),
         } | {
-            control: gr.update(visible=bool(kind and option in kind.options) or "hidden")
+            control: gr.update(visible=bool(kind and option in kind.options))
             for option, control in self.options.items()
         }
