@@ -96,7 +96,9 @@ class Earmark:
         progress: Progress | None = None,
     ) -> Result:
         """Answer each query, typed or spoken. `start` and `end` are in seconds."""
-        footage, asked = _opened(video, fps, start, end), self._read(queries)
+        # Two statements: a video that is freed while an error unwinds makes PyAV lose the error.
+        footage = _opened(video, fps, start, end)
+        asked = self._read(queries)
         with self._scene(footage, Pace(progress, steps.of_queries(asked))) as scene:
             rulings = answer_scene(scene, asked, self._parts, self.settings)
             answers = map(partial(_answer, scene), count(), rulings)

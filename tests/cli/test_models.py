@@ -27,6 +27,7 @@ def fetched(monkeypatch, tmp_path):
     monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda url: None)
     monkeypatch.setattr("earmark.pipeline.preflight._check_disk", lambda absent: None)
     monkeypatch.setattr(Checkpoint, "_download", lambda self: done.append(self.name) or Path())
+    monkeypatch.setattr("earmark.models.hub._lacking", lambda folder: [])
     monkeypatch.setattr(Environment, "create", lambda self: done.append(self.name))
     for adapter in (Whisper, SamTracker, Dino, Detr, Owl, Siglip):
         monkeypatch.setattr(adapter, "prepare", lambda self: done.append(type(self)))

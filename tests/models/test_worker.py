@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from safetensors.numpy import save_file
 
 from earmark.config import Model
 from earmark.core import rle
@@ -121,6 +122,8 @@ def stand_in(folder, **modules):
     """A model whose worker script is the real one, with these modules in place of its libraries."""
     for name, source in modules.items():
         (folder / f"{name}.py").write_text(textwrap.dedent(source))
+    (folder / "config.json").write_text("{}")
+    save_file({"weight": np.zeros(1)}, folder / "model.safetensors")
     python = folder / "python"
     python.write_text(f'#!/bin/sh\nshift 2\nPYTHONPATH="{folder}" exec "{sys.executable}" "$@"\n')
     python.chmod(0o755)
