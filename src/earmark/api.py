@@ -123,7 +123,8 @@ class Earmark:
         prompts = _counted([prompts] if isinstance(prompts, Prompt) else list(prompts), "prompt")
         for prompt in prompts:
             prompting.check(prompt, footage)
-        first, *_, last = sorted([prompt.frame for prompt in prompts] * 2)
+        frames = [prompt.frame for prompt in prompts]
+        first, last = min(frames), max(frames)
         shares = (min(frame / footage.length_hint, 1) for frame in (first, last))
         with self._scene(footage, Pace(progress, steps.of_tracking(*shares))) as scene:
             shots, shot = scene.scan.shots, scene.scan.shot

@@ -41,17 +41,19 @@ def export(folder: Folder, formats: Sequence[str], progress: Progress | None = N
     for name in dict.fromkeys(formats):
         own = f"exports/{name}/"
         with OutputFolder(folder).writing(methodcaller("startswith", own)) as scratch:
-            classes = {each: id for id, each in enumerate(project.manifest().classes, 1)}
-            _WRITERS[name](_clips(project, classes, name, progress), classes, scratch / own)
+            manifest = project.manifest()
+            classes = {each: id for id, each in enumerate(manifest.classes, 1)}
+            clips = _clips(project, classes, manifest.every, name, progress)
+            _WRITERS[name](clips, classes, scratch / own)
         paths.append(Path(folder, own))
     project.write(REVIEW, review_page(project))
     return [*paths, Path(folder, REVIEW)]
 
 
 def _clips(
-    project: Project, classes: Classes, name: str, progress: Progress | None
+    project: Project, classes: Classes, every: int, name: str, progress: Progress | None
 ) -> Iterator[tuple[str, Dataset]]:
-    entries, every, track_ids = list(project.finished()), project.manifest().every, count(1)
+    entries, track_ids = list(project.finished()), count(1)
     for done, entry in enumerate(entries):
         if progress:
             progress(Event(f"writing {name}", done, len(entries)))
